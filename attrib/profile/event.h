@@ -1,0 +1,38 @@
+/* An event is a traced call, a GPU operation, or a call together with the operation it made. When
+ * one call makes several operations, only one event carries its host time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "attrib/profile/rows.h"
+
+/* The bound on a duration or size, and on their sums, that keeps all arithmetic from overflowing. */
+#define PROFILE_MAX_AMOUNT (INT64_C(1) << 60)
+/* The bound on an instant: the year 2116. */
+#define PROFILE_MAX_INSTANT (INT64_C(1) << 62)
+
+struct profile_event {
+	int64_t call_ns; /* when the call (in a graph, the launch) began; 0 if none was seen */
+	int64_t host_ns;
+	int64_t start_ns; /* on the GPU; 0 unless it is a timed operation */
+	int64_t gpu_ns;
+	int64_t bytes; /* copied, set or allocated */
+	uint32_t summary;
+};
+
+/* Events are stored, and filtered, by this instant. */
+static inline int64_t event_time(const struct profile_event *event)
+{
+	return event->start_ns ? event->start_ns : event->call_ns;
+}
+
+static inline bool key_is_operation(const struct profile_key *key)
+{
+	return key->kind == EVENT_KERNEL || key->kind == EVENT_COPY || key->kind == EVENT_MEMSET;
+}
+
+static inline bool key_is_timed(const struct profile_key *key)
+{
+	return key_is_operation(key) && !(key->flags & KEY_UNTIMED);
+}

@@ -1,0 +1,319 @@
+/* The rows of a profile's small tables; docs/profile-format.md describes the file.
+ *
+ * A row's id is its index in its table, from 1. Id 0 means "none" and looks up a zeroed row, so
+ * following a reference is always safe. A string is NULL where there is none; equal strings of one
+ * profile share one pointer. Strings are outside input: any bytes, until a view escapes them.
+ * Times are nanoseconds, and instants count from the Unix epoch on the recording host's clock. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* One `attrib run`. A merged profile has several. */
+struct profile_run {
+	const char *program; /* base name */
+	const char *command; /* shell-quoted */
+	const char *directory;
+	const char *host;
+	int64_t rank; /* -1 outside a job */
+	int64_t start_ns;
+	int64_t elapsed_ns;
+	int64_t exit_status; /* 128+N for signal N; -1 if the launcher did not see the end */
+};
+
+enum process_ending {
+	ENDING_NORMAL,
+	ENDING_ABRUPT, /* no exit handler ran: a signal, _exit or exec */
+	ENDING_DEVICE_FAULT,
+};
+
+/* One process image that initialised CUDA or NVTX. */
+struct profile_process {
+	uint32_t run;
+	uint32_t pid;
+	const char *host;
+	const char *command;
+	int64_t rank; /* -1 outside a job */
+	int64_t start_ns;
+	int64_t end_ns;
+	int64_t dropped; /* records known to be lost */
+	uint32_t ending; /* enum process_ending */
+	uint32_t driver_version;
+	uint32_t cupti_version;
+};
+
+struct profile_thread {
+	uint32_t process;
+	uint32_t tid;
+	const char *name;
+};
+
+/* Processes that share a GPU share its row: give `ordinal` as the lowest that any of them saw, or
+ * as each saw it; rows of one host and UUID are one device, and the first ordinal stays. */
+struct profile_device {
+	const char *host;
+	const char *uuid;
+	const char *name;
+	uint32_t ordinal;
+	int64_t busy_ns; /* filled in by the writer */
+};
+
+enum stream_kind {
+	STREAM_CREATED,
+	STREAM_DEFAULT,
+	STREAM_PER_THREAD,
+};
+
+struct profile_stream {
+	uint32_t process;
+	uint32_t device;
+	uint32_t number; /* CUPTI's, as nsys shows it */
+	uint32_t kind;	 /* enum stream_kind */
+};
+
+/* A source file. Files of one path and different text, as merged runs may have, are two rows. */
+struct profile_file {
+	const char *path; /* absolute where the debug information allows */
+	const char *hash; /* profile_source_hash of the text at the run; NULL if it was not read */
+	uint32_t flags;
+};
+
+enum {
+	FILE_NEWER_THAN_BINARY = 1 << 0, /* edited after the build: lines may have moved */
+};
+
+enum module_debug {
+	MODULE_DEBUG_FULL,
+	MODULE_DEBUG_LINES,	  /* -g1: lines and inline chains, but no call sites */
+	MODULE_DEBUG_SYMBOLS,	  /* a symbol table only */
+	MODULE_DEBUG_EXPORTS,	  /* stripped */
+	MODULE_DEBUG_DWO_MISSING, /* split DWARF without its other half */
+	MODULE_DEBUG_CHANGED,	  /* the file is no longer the one that ran */
+	MODULE_DEBUG_UNREADABLE,
+};
+
+struct profile_module {
+	const char *path;
+	const char *build_id; /* hex */
+	uint32_t debug;	      /* enum module_debug */
+};
+
+enum function_kind {
+	FUNCTION_NATIVE,
+	FUNCTION_PYTHON,
+	FUNCTION_DEVICE,
+};
+
+enum {
+	FUNCTION_ARTIFICIAL = 1 << 0,  /* compiler-generated */
+	FUNCTION_FROM_SYMBOL = 1 << 1, /* named by an ELF symbol, for want of debug information */
+	FUNCTION_EXPORTED = 1 << 2,    /* in its module's dynamic symbol table */
+};
+
+struct profile_function {
+	const char *name;   /* qualified, without template arguments, parameters or return type */
+	const char *symbol; /* mangled, where known */
+	uint32_t file;	    /* where it is declared */
+	uint32_t line;
+	uint32_t kind; /* enum function_kind */
+	uint32_t flags;
+};
+
+enum {
+	FRAME_INLINED = 1 << 0,	       /* into the next frame out */
+	FRAME_REBUILT = 1 << 1,	       /* left by a tail call, and rebuilt from DWARF call sites */
+	FRAME_CALLEE_MISSING = 1 << 2, /* its call's known target is not the next frame in */
+	FRAME_INDIRECT_CALL = 1 << 3,  /* its call has no known target, so a frame may be missing */
+	FRAME_FOLDED = 1 << 4,	       /* several functions share this code */
+};
+
+/* One logical frame: each level of an inline chain is one. */
+struct profile_frame {
+	uint32_t module;
+	uint32_t function;
+	int64_t address; /* the return address less the module's load bias */
+	uint32_t file;
+	uint32_t line;
+	uint32_t column;
+	uint32_t discriminator;
+	uint32_t flags;
+};
+
+/* Stacks share their outer frames, as paths in a tree. */
+struct profile_node {
+	uint32_t caller; /* always a lower id */
+	uint32_t frame;
+};
+
+enum {
+	STACK_CUT = 1 << 0,	 /* the walk reached no root */
+	STACK_TOO_DEEP = 1 << 1, /* outer frames beyond the limit were left out */
+};
+
+struct profile_stack {
+	uint32_t node; /* the innermost; follow `caller` outwards */
+	uint32_t flags;
+};
+
+enum {
+	KERNEL_LAUNCHES_CHILDREN = 1 << 0,
+};
+
+struct profile_kernel {
+	const char *symbol;   /* mangled */
+	const char *name;     /* short, for people who query the file */
+	const char *children; /* symbols of kernels that it can launch, one a line */
+	uint32_t flags;
+};
+
+struct profile_shape {
+	uint32_t grid[3];
+	uint32_t block[3];
+	uint32_t cluster[3]; /* zeros without clusters */
+	uint32_t registers;
+	uint32_t static_shared_bytes;
+	uint32_t dynamic_shared_bytes;
+};
+
+/* An NVTX range within the ranges that were open around it. Libraries' ranges are kept too. */
+struct profile_range {
+	uint32_t parent;    /* always a lower id */
+	const char *domain; /* NULL for the default domain */
+	const char *name;
+};
+
+/* A --library, --user or --source-map option or .attribrc line in force at a run, in order. */
+struct profile_rule {
+	const char *kind; /* the option's name */
+	const char *pattern;
+	const char *origin; /* "--library", or "/path/.attribrc:3" */
+};
+
+/* Something that the reader must know: what is missing, why, and the cure. */
+struct profile_note {
+	uint32_t process; /* 0: the whole run */
+	const char *text;
+};
+
+enum event_kind {
+	EVENT_KERNEL,
+	EVENT_COPY,
+	EVENT_MEMSET,
+	EVENT_SYNC,
+	EVENT_ALLOC,
+	EVENT_FREE,
+	EVENT_CALL,  /* any other traced call: a graph launch, a captured or failed launch */
+	EVENT_RANGE, /* one NVTX range from start to end; its host_ns is not time inside CUDA */
+	EVENT_KIND_COUNT,
+};
+
+enum memory_kind {
+	MEMORY_UNKNOWN,
+	MEMORY_PAGEABLE,
+	MEMORY_PINNED,
+	MEMORY_DEVICE,
+	MEMORY_ARRAY,
+	MEMORY_MANAGED,
+};
+
+enum copy_direction {
+	COPY_UNKNOWN,
+	COPY_HOST_TO_DEVICE,
+	COPY_DEVICE_TO_HOST,
+	COPY_DEVICE_TO_DEVICE,
+	COPY_HOST_TO_HOST,
+	COPY_PEER,
+};
+
+enum {
+	KEY_UNTIMED = 1 << 0,		 /* a GPU operation with no valid time */
+	KEY_BLOCKING = 1 << 1,		 /* its host time is spent waiting for the GPU */
+	KEY_IN_GRAPH = 1 << 2,		 /* replayed by a graph */
+	KEY_NODE_UNKNOWN = 1 << 3,	 /* so `stack` is the graph's launch */
+	KEY_CHILDREN_INCLUDED = 1 << 4,	 /* the time covers kernels launched from the device */
+	KEY_CHILDREN_NOT_TIMED = 1 << 5, /* it can launch kernels, whose time is missing */
+	KEY_FAILED = 1 << 6,		 /* the call returned an error */
+	KEY_UNFINISHED = 1 << 7,	 /* the process ended inside the call or range */
+};
+
+/* All that describes an event but its times and size. Events of one key share one summary. */
+struct profile_key {
+	const char *api; /* the driver function; NULL if no call was seen */
+	uint32_t kind;	 /* enum event_kind */
+	uint32_t flags;
+	uint32_t process;
+	uint32_t thread;
+	uint32_t stream;
+	uint32_t stack;	       /* the origin: the call, or what captured or added the graph node */
+	uint32_t launch_stack; /* in a graph: its launch */
+	uint32_t range;	       /* innermost open at the call; for EVENT_RANGE, the range itself */
+	uint32_t kernel;
+	uint32_t shape;
+	uint32_t direction;   /* enum copy_direction */
+	uint32_t source;      /* enum memory_kind */
+	uint32_t destination; /* enum memory_kind; for allocations and memsets too */
+};
+
+/* The totals of one key. The writer fills in all but the key. */
+struct profile_summary {
+	struct profile_key key;
+	int64_t count;
+	int64_t bytes;
+	int64_t host_ns;
+	int64_t gpu_ns;
+	int64_t min_ns; /* these three are over GPU durations */
+	int64_t max_ns;
+	double squared_deviations; /* from the mean; merges by Chan's formula */
+	int64_t idle_ns;
+	int64_t first_ns; /* event_time of the first and last event */
+	int64_t last_ns;
+	const struct duration_histogram *histogram; /* NULL without timed operations */
+};
+
+/* Idle time on a device between an operation of one summary and the next, of another. */
+struct profile_gap {
+	uint32_t before;
+	uint32_t after;
+	int64_t count;
+	int64_t idle_ns;
+};
+
+/* PC samples that fell on one device stack for one reason. */
+struct profile_sample {
+	uint32_t process;
+	uint32_t stack;		 /* the launch's host stack; 0 where CUPTI does not tell */
+	uint32_t kernel;	 /* launched from the host */
+	uint32_t sampled_kernel; /* where the samples fell: another, if launched from the device */
+	uint32_t device_stack;
+	const char *reason;
+	int64_t count;
+};
+
+/* X(singular, plural, CONSTANT), each table after those it refers to. */
+#define PROFILE_TABLES(X)                                                                          \
+	X(run, runs, RUNS)                                                                         \
+	X(process, processes, PROCESSES)                                                           \
+	X(thread, threads, THREADS)                                                                \
+	X(device, devices, DEVICES)                                                                \
+	X(stream, streams, STREAMS)                                                                \
+	X(file, files, FILES)                                                                      \
+	X(module, modules, MODULES)                                                                \
+	X(function, functions, FUNCTIONS)                                                          \
+	X(frame, frames, FRAMES)                                                                   \
+	X(node, nodes, NODES)                                                                      \
+	X(stack, stacks, STACKS)                                                                   \
+	X(kernel, kernels, KERNELS)                                                                \
+	X(shape, shapes, SHAPES)                                                                   \
+	X(range, ranges, RANGES)                                                                   \
+	X(rule, rules, RULES)                                                                      \
+	X(note, notes, NOTES)                                                                      \
+	X(summary, summaries, SUMMARIES)                                                           \
+	X(gap, gaps, GAPS)                                                                         \
+	X(sample, samples, SAMPLES)
+
+enum profile_table {
+#define X(singular, plural, constant) TABLE_##constant,
+	PROFILE_TABLES(X)
+#undef X
+		TABLE_COUNT
+};

@@ -1,0 +1,54 @@
+/* Writing a profile. Rows and events may come in any order; finishing sorts the events in bounded
+ * memory, and works out the summaries, gaps and busy times. The file appears only when whole. */
+#pragma once
+
+#include "attrib/profile/profile.h"
+
+struct profile_writer;
+
+/* Writes under a temporary name beside `path`. With a NULL path the profile has no name, and is
+ * for profile_writer_finish_and_open. */
+struct profile_writer *profile_writer_create(const char *path, struct error *err);
+/* Leaves nothing behind unless the writer was finished. */
+void profile_writer_destroy(struct profile_writer *writer);
+DEFINE_AUTO(profile_writer)
+
+/* profile_add_run(writer, &row), profile_add_frame(writer, &row) and so on return the row's id.
+ * Strings are copied, and cut at PROFILE_MAX_STRING_BYTES. An equal row gets the same id, except
+ * that each run and process is new. Summaries are equal when their keys are, and samples that
+ * differ only in count add up. The writer makes the gaps itself. */
+#define X(singular, plural, constant)                                                              \
+	uint32_t profile_add_##singular(struct profile_writer *writer,                             \
+					const struct profile_##singular *row);
+PROFILE_TABLES(X)
+#undef X
+
+/* `frames` is innermost first. Beyond PROFILE_MAX_STACK_DEPTH it is cut, and marked so. */
+uint32_t profile_add_frames_as_stack(struct profile_writer *writer, const uint32_t *frames,
+				     size_t depth, uint32_t flags);
+
+/* For facts that are known only once a run's or process's events have been read. */
+void profile_replace_run(struct profile_writer *writer, uint32_t id, const struct profile_run *row);
+void profile_replace_process(struct profile_writer *writer, uint32_t id,
+			     const struct profile_process *row);
+
+/* The rows so far. Adding a row may move the others of its table. */
+const struct profile *profile_writer_rows(const struct profile_writer *writer);
+
+/* Keeps a file's text; later calls for the same file do nothing. */
+bool profile_add_source(struct profile_writer *writer, uint32_t file, const void *text, size_t size,
+			struct error *err);
+
+/* `event->summary` is from profile_add_summary. Fails on a full disk, or on a time or size that is
+ * negative or beyond the bounds in event.h. */
+bool profile_add_event(struct profile_writer *writer, const struct profile_event *event,
+		       struct error *err);
+
+/* Adds the whole of another profile; this is how profiles merge. */
+bool profile_add_profile(struct profile_writer *writer, const struct profile *other,
+			 struct error *err);
+
+/* Puts the file in place. Without `replace`, a file that has appeared there meanwhile is an error. */
+bool profile_writer_finish(struct profile_writer *writer, bool replace, struct error *err);
+/* For a writer with no path. The storage goes when the profile is destroyed. */
+struct profile *profile_writer_finish_and_open(struct profile_writer *writer, struct error *err);
