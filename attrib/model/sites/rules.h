@@ -1,0 +1,44 @@
+/* The user's own say on what is their code: --library, --user and --source-map options and the
+ * lines of an .attribrc. A later rule overrides an earlier one, and any rule overrides the
+ * defaults, so add them in this order: the profile's, the .attribrc's, the options.
+ * docs/user-code.md describes patterns. */
+#pragma once
+
+#include "attrib/profile/profile.h"
+
+/* The kinds of rule, as a profile_rule spells them. */
+#define RULE_LIBRARY "library"
+#define RULE_USER "user"
+#define RULE_SOURCE_MAP "source-map"
+
+struct site_rules;
+
+struct site_rules *site_rules_create(void);
+void site_rules_destroy(struct site_rules *rules);
+DEFINE_AUTO(site_rules)
+
+/* Copies the strings. `origin` is for messages: "--library". Fails on a malformed pattern. */
+bool site_rules_add(struct site_rules *rules, const char *kind, const char *pattern,
+		    const char *origin, struct error *err);
+
+/* Adds the values of the three options, each an array of strings or NULL. --user comes last, so it
+ * can make an exception to a --library. */
+bool site_rules_add_options(struct site_rules *rules, const GPtrArray *library,
+			    const GPtrArray *user, const GPtrArray *source_map, struct error *err);
+
+/* Adds the rules that were in force at the run. Any that this version cannot read are skipped. */
+void site_rules_add_stored(struct site_rules *rules, const struct profile *profile);
+
+/* Adds the nearest .attribrc in `directory` (NULL: the current one) or above it. To have none is no
+ * error; a mistake in it is, and is named with its line. */
+bool site_rules_add_attribrc(struct site_rules *rules, const char *directory, struct error *err);
+
+/* The rules in order, from index 0, as `run` stores them. They last as long as `rules`. */
+size_t site_rules_count(const struct site_rules *rules);
+const struct profile_rule *site_rules_get(const struct site_rules *rules, size_t index);
+
+/* Where a source is on this machine: `path` after the source maps. Release with g_free. */
+char *site_rules_map_path(const struct site_rules *rules, const char *path);
+
+/* False for a toolkit, system or package-manager file that no --user rule claims. */
+bool site_rules_keep_source(const struct site_rules *rules, const char *path);
