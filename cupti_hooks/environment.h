@@ -1,0 +1,41 @@
+/* The environment through which `attrib run` sets the hook up. Children inherit it, which is how
+ * they are followed. Paths must be absolute, because the program may change its directory. */
+#pragma once
+
+/* Set both to the hook's path. The driver and NVTX load it from there. */
+#define HOOK_ENV_CUDA_INJECTION "CUDA_INJECTION64_PATH"
+#define HOOK_ENV_NVTX_INJECTION "NVTX_INJECTION64_PATH"
+
+/* An existing folder for the spool files. Without it the hook does nothing. */
+#define HOOK_ENV_SPOOL "ATTRIB_SPOOL"
+
+/* Paths of libcupti files, joined by ':', best first. A copy that the process has already loaded
+ * wins over all of them; then one of the same major version as the process's CUDA runtime, where
+ * that can be told; then the first that loads and accepts the driver. After these the hook tries
+ * HOOK_CUPTI_SONAMES on the loader's own path. */
+#define HOOK_ENV_CUPTI "ATTRIB_CUPTI"
+#define HOOK_CUPTI_SONAMES "libcupti.so.13", "libcupti.so.12"
+
+/* "auto" (the default), "always" or "never": when to serialize a kernel that can launch children,
+ * which is the only way to time them. */
+#define HOOK_ENV_NESTED "ATTRIB_NESTED"
+
+/* "profiler-api" or "nvtx:NAME" (NAME@DOMAIN for one domain). Unset: record everything. */
+#define HOOK_ENV_CAPTURE_RANGE "ATTRIB_CAPTURE_RANGE"
+
+/* "1" adds PC sampling. */
+#define HOOK_ENV_LINES "ATTRIB_LINES"
+
+/* For users, not set by `run`: a folder on local storage for the rings. Without it the hook tries
+ * /dev/shm, $TMPDIR and /tmp. */
+#define HOOK_ENV_RINGS "ATTRIB_RINGS"
+
+/* The first of these that holds a number is the process's rank. The hook stores nothing else from
+ * the environment. */
+#define HOOK_RANK_VARIABLES                                                                        \
+	"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK",            \
+		"PALS_RANKID", "SLURM_PROCID"
+
+/* The unwinder: this file beside the hook if there is one, else the system's. */
+#define HOOK_BUNDLED_UNWINDER "libattrib-unwind.so"
+#define HOOK_SYSTEM_UNWINDER "libunwind.so.8"

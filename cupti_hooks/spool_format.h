@@ -1,0 +1,516 @@
+/* The spool: what the hook writes, one append-only file per process image, named
+ * HOST.PID.N.spool. This header is the whole contract between the hook and its readers.
+ *
+ * Layout. A `struct spool_header`, then records to the end of the file; all little-endian. A record
+ * starts with a `struct spool_record`, whose size is a multiple of 8. A reader
+ *   - skips a record of a kind that it does not know, and bytes beyond the struct that it knows;
+ *   - reads a record that is shorter than its struct as if zeros followed (the hook leaves
+ *     trailing zero fields out of the frequent ones);
+ *   - stops at a record that the file ends inside: a spool may be cut at any byte.
+ * A flexible array starts at sizeof its struct. The version changes only when these rules would
+ * mislead an old reader.
+ *
+ * Definitions come before their first use. Each kind counts its own ids 1, 2, 3... in file order,
+ * and 0 means "none". An id that is defined again replaces its earlier definition: the hook has
+ * learnt more (threads, streams, devices and kernels only). Two ids may have equal contents,
+ * because the hook forgets its tables when they reach their caps.
+ *
+ * Order. One thread's calls and ranges are in the order in which they ended; different threads'
+ * come in batches. GPU operations are in no order. An operation follows its call unless that call
+ * had not yet returned (see spool_checkpoint), but may follow it by any distance, or never come.
+ *
+ * Times are nanoseconds from the Unix epoch: the hook moves CUPTI's onto the host's clock.
+ *
+ * After a process dies, its last records are still in its rings: attrib/record/ring_salvage.h. */
+#pragma once
+
+#include <stdint.h>
+
+#define SPOOL_SUFFIX ".spool"
+#define SPOOL_MAGIC "attribSP" /* without its NUL */
+
+enum {
+	SPOOL_VERSION = 1,
+	SPOOL_ALIGNMENT = 8,
+	SPOOL_MAX_RECORD_BYTES = 1 << 28,
+	SPOOL_MAX_STRING_BYTES = 1 << 20, /* longer strings are cut */
+	SPOOL_MAX_FRAMES = 4096,          /* the innermost are kept */
+	SPOOL_MAX_BUILD_ID_BYTES = 32,
+};
+
+struct spool_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t pid;
+	int64_t start_ns; /* when the hook was loaded */
+	uint64_t token;   /* random; ties the spool to its rings */
+	char rings[224];  /* the path of the ring file, NUL-terminated; empty if there is none */
+};
+
+enum spool_kind {
+	SPOOL_PROCESS = 1,
+	SPOOL_CUDA,
+	SPOOL_NOTE,
+	SPOOL_DROPPED,
+	SPOOL_CHECKPOINT,
+	SPOOL_FAULT,
+	SPOOL_END,
+	SPOOL_RECORDING,
+
+	SPOOL_STRING = 16,
+	SPOOL_API,
+	SPOOL_MODULE,
+	SPOOL_STACK,
+	SPOOL_KERNEL,
+	SPOOL_SHAPE,
+	SPOOL_THREAD,
+	SPOOL_DEVICE,
+	SPOOL_STREAM,
+	SPOOL_RANGE,
+	SPOOL_PYTHON_CODE,
+	SPOOL_CUBIN,
+
+	SPOOL_CALL = 48,
+	SPOOL_KERNEL_RUN,
+	SPOOL_COPY,
+	SPOOL_MEMSET,
+	SPOOL_RANGE_BEGIN,
+	SPOOL_RANGE_END,
+	SPOOL_SAMPLE,
+
+	SPOOL_NODE_CREATED = 80,
+	SPOOL_NODE_CLONED,
+	SPOOL_NODE_UPDATED,
+	SPOOL_GRAPH_INSTANTIATED,
+	SPOOL_GRAPH_UPDATED,
+	SPOOL_GRAPH_DESTROYED,
+};
+
+struct spool_record {
+	uint32_t size;  /* in bytes, this head included */
+	uint16_t kind;  /* enum spool_kind */
+	uint16_t flags; /* by kind */
+};
+
+/* ---- The process ---- */
+
+/* Once, ahead of all but strings. */
+struct spool_process {
+	struct spool_record head;
+	uint32_t host;      /* string */
+	uint32_t program;   /* string: the executable's path */
+	uint32_t arguments; /* string: argv, each followed by a NUL */
+	uint32_t directory; /* string */
+	uint32_t parent_pid;
+	int32_t rank; /* from the first of HOOK_RANK_VARIABLES that is set, else -1 */
+};
+
+/* CUDA was initialised and CUPTI accepted the hook. A process that only used NVTX has none. */
+struct spool_cuda {
+	struct spool_record head;
+	uint32_t driver_version; /* 13000 for 13.0; 0 if unknown */
+	uint32_t cupti_version;  /* cuptiGetVersion */
+	uint32_t cupti_path;     /* string */
+	uint32_t unused;
+};
+
+enum spool_note_cause {
+	SPOOL_NOTE_OTHER,
+	SPOOL_NOTE_NO_CUPTI,
+	SPOOL_NOTE_CUPTI_ERROR,
+	SPOOL_NOTE_OTHER_CLIENT, /* another tool holds CUPTI, or took its buffers halfway */
+	SPOOL_NOTE_NO_UNWINDER,  /* calls have no stacks */
+	SPOOL_NOTE_WRITE_FAILED, /* recording stopped here */
+	SPOOL_NOTE_NO_MEMORY,
+	SPOOL_NOTE_NO_RINGS, /* a kill would lose the last few milliseconds of calls */
+	SPOOL_NOTE_PYTHON,
+	SPOOL_NOTE_SAMPLING,
+};
+
+/* Something went wrong. The text is a sentence for the report: cause, what is missing, cure. */
+struct spool_note {
+	struct spool_record head;
+	int64_t time_ns;
+	uint32_t cause; /* enum spool_note_cause */
+	uint32_t text;  /* string */
+};
+
+/* Records known to be lost since the last record of this kind. */
+struct spool_dropped {
+	struct spool_record head;
+	uint64_t count;
+};
+
+/* About every 100 ms while there is work. Every call or range that began before `settled_ns` is
+ * earlier in the file (ranges: their beginning), so an operation that started before then and has
+ * not met its call never will. */
+struct spool_checkpoint {
+	struct spool_record head;
+	int64_t time_ns;
+	int64_t settled_ns;
+};
+
+/* The first call that returned an error by which the device reports a faulting kernel. Operations
+ * that CUPTI had not delivered by then come untimed, or not at all. */
+struct spool_fault {
+	struct spool_record head;
+	int64_t time_ns;
+	uint32_t result; /* CUresult */
+	uint32_t name;   /* string: "CUDA_ERROR_ILLEGAL_ADDRESS" */
+};
+
+/* The exit handler ran. Records may still follow, from destructors that run after it. A spool
+ * without one ended abruptly. */
+struct spool_end {
+	struct spool_record head;
+	int64_t time_ns;
+};
+
+/* Only with a capture range: recording starts off, and each change is one of these. While it is
+ * off the hook writes no calls, operations or ranges, but does write graph records. */
+struct spool_recording {
+	struct spool_record head;
+	int64_t time_ns;
+	uint32_t on;
+	uint32_t unused;
+};
+
+/* ---- Definitions ---- */
+
+struct spool_string {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t length;
+	char bytes[]; /* any bytes, with no terminator */
+};
+
+enum spool_api_class {
+	SPOOL_API_OTHER,
+	SPOOL_API_LAUNCH,
+	SPOOL_API_COPY,
+	SPOOL_API_MEMSET,
+	SPOOL_API_SYNC,
+	SPOOL_API_ALLOC,
+	SPOOL_API_FREE,
+	SPOOL_API_GRAPH_LAUNCH,
+	SPOOL_API_GRAPH_BUILD, /* begin or end a capture, add a node, clone, instantiate, update */
+};
+
+enum {
+	/* Waits for the GPU: a synchronization, or a copy that is not "Async". (An "Async" copy to
+	 * pageable memory waits too; its spool_copy tells.) */
+	SPOOL_API_BLOCKING = 1 << 0,
+};
+
+struct spool_api {
+	struct spool_record head; /* flags: SPOOL_API_BLOCKING */
+	uint32_t id;
+	uint32_t name;      /* string: the driver function, "cuMemcpyDtoHAsync_v2_ptsz" */
+	uint32_t api_class; /* enum spool_api_class */
+	uint32_t memory;    /* enum spool_memory: what an allocation or free handles */
+};
+
+enum {
+	SPOOL_MODULE_MAIN = 1 << 0, /* the executable */
+};
+
+/* One load of an ELF file. Only modules that some stack passes through are defined. */
+struct spool_module {
+	struct spool_record head; /* flags: SPOOL_MODULE_MAIN */
+	uint32_t id;
+	uint32_t path;       /* string; absolute where the file had a path */
+	uint64_t bias;       /* for information: frames are already relative */
+	uint32_t generation; /* how many libraries had been unloaded when it was first seen */
+	uint32_t build_id_length;
+	uint8_t build_id[SPOOL_MAX_BUILD_ID_BYTES];
+	int64_t file_bytes; /* these two notice a changed file that has no build id; 0 if unknown */
+	int64_t file_modified_ns;
+};
+
+enum spool_frame_kind {
+	SPOOL_FRAME_RETURN,      /* a return address: look up address - 1 */
+	SPOOL_FRAME_INTERRUPTED, /* the exact instruction that a signal interrupted */
+	SPOOL_FRAME_PYTHON,      /* `module` is a spool_python_code, and `address` the line */
+};
+
+struct spool_frame {
+	uint64_t address; /* less the module's load bias; absolute if there is no module */
+	uint32_t module;
+	uint32_t kind; /* enum spool_frame_kind */
+};
+
+enum {
+	SPOOL_STACK_CUT = 1 << 0, /* the walk reached no root */
+	SPOOL_STACK_TOO_DEEP = 1 << 1,
+};
+
+/* Innermost first. The hook's and CUPTI's frames are left out; the driver's are there. */
+struct spool_stack {
+	struct spool_record head; /* flags: SPOOL_STACK_* */
+	uint32_t id;
+	uint32_t depth;
+	struct spool_frame frames[];
+};
+
+enum {
+	SPOOL_KERNEL_LAUNCHES_CHILDREN = 1 << 0,
+};
+
+struct spool_kernel {
+	struct spool_record head; /* flags: SPOOL_KERNEL_LAUNCHES_CHILDREN */
+	uint32_t id;
+	uint32_t symbol;   /* string: mangled */
+	uint32_t children; /* string: the symbols of the kernels it can launch, one a line */
+	uint32_t unused;
+};
+
+struct spool_shape {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t grid[3];
+	uint32_t block[3];
+	uint32_t cluster[3]; /* zeros without clusters */
+	uint32_t registers;
+	uint32_t static_shared_bytes;
+	uint32_t dynamic_shared_bytes;
+	uint32_t unused;
+};
+
+struct spool_thread {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t tid;
+	uint32_t name; /* string */
+	uint32_t unused;
+};
+
+struct spool_device {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t ordinal;
+	uint32_t name; /* string; 0 if unknown */
+	uint32_t unused;
+	uint8_t uuid[16]; /* zeros if unknown */
+};
+
+enum spool_stream_kind {
+	SPOOL_STREAM_CREATED,
+	SPOOL_STREAM_DEFAULT,
+	SPOOL_STREAM_PER_THREAD,
+};
+
+struct spool_stream {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t device;
+	uint32_t context;     /* CUPTI's number */
+	uint32_t number;      /* CUPTI's, as nsys shows it */
+	uint32_t stream_kind; /* enum spool_stream_kind */
+	uint32_t unused;
+};
+
+/* An NVTX name within the ranges that were open around it on its thread, in any domain. A
+ * start/end range is open on the thread that started it, until any thread ends it. */
+struct spool_range {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t parent; /* range; always a lower id */
+	uint32_t domain; /* string; 0 for the default domain */
+	uint32_t name;   /* string, UTF-8 if it was wide; 0 if the range has no message */
+};
+
+struct spool_python_code {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t file; /* string */
+	uint32_t name; /* string: qualified where Python knows it */
+	uint32_t first_line;
+};
+
+/* Device code, for PC samples. */
+struct spool_cubin {
+	struct spool_record head;
+	uint32_t id;
+	uint32_t length;
+	uint8_t bytes[];
+};
+
+/* ---- Events ---- */
+
+enum {
+	SPOOL_CALL_FAILED = 1 << 0,     /* it returned `result`; expect no operation */
+	SPOOL_CALL_UNFINISHED = 1 << 1, /* the process ended inside it; end_ns is 0 */
+	SPOOL_CALL_CAPTURED = 1 << 2,   /* it added a graph node and ran nothing */
+	SPOOL_CALL_NO_WORK = 1 << 3,    /* a copy or memset of no bytes; expect no operation */
+};
+
+/* A traced driver call. Operations name it by `correlation`, which wraps at 32 bits. A launch makes
+ * one operation, a copy or memset one or a few, a graph launch any number. If a launch, copy or
+ * memset that none of the flags excuses meets no operation, it is an untimed one. */
+struct spool_call {
+	struct spool_record head; /* flags: SPOOL_CALL_* */
+	int64_t start_ns;
+	int64_t end_ns;
+	uint32_t correlation;
+	uint32_t api;
+	uint32_t thread;
+	uint32_t stack;
+	uint32_t kernel; /* of a launch, so that an untimed one has a name */
+	uint32_t range;  /* the innermost open one */
+	/* Usually left out: */
+	uint64_t bytes;  /* allocated, or asked to be copied or set; 0 if unknown */
+	uint32_t graph;  /* of a graph launch: the executable graph, as operations name it */
+	uint32_t result; /* CUresult */
+};
+
+/* What all GPU operations share. Both times are 0 if it has no valid time; else end >= start. */
+struct spool_operation {
+	int64_t start_ns;
+	int64_t end_ns;
+	uint32_t correlation; /* 0 in the body of a conditional graph node */
+	uint32_t stream;
+};
+
+/* Where in a graph an operation comes from; zeros outside graphs. */
+struct spool_graph_place {
+	uint64_t node;  /* the executable graph's node, which no record may have announced */
+	uint32_t graph; /* the executable graph */
+	uint32_t unused;
+};
+
+enum {
+	/* The time covers the kernels that it launched. Without this flag, a run of a kernel with
+	 * SPOOL_KERNEL_LAUNCHES_CHILDREN lacks its children's time. */
+	SPOOL_RUN_CHILDREN_INCLUDED = 1 << 0,
+};
+
+struct spool_kernel_run {
+	struct spool_record head; /* flags: SPOOL_RUN_CHILDREN_INCLUDED */
+	struct spool_operation operation;
+	uint32_t kernel;
+	uint32_t shape;
+	struct spool_graph_place place; /* usually left out */
+};
+
+enum spool_memory {
+	SPOOL_MEMORY_UNKNOWN,
+	SPOOL_MEMORY_PAGEABLE,
+	SPOOL_MEMORY_PINNED,
+	SPOOL_MEMORY_DEVICE,
+	SPOOL_MEMORY_ARRAY,
+	SPOOL_MEMORY_MANAGED,
+};
+
+enum spool_direction {
+	SPOOL_DIRECTION_UNKNOWN,
+	SPOOL_HOST_TO_DEVICE,
+	SPOOL_DEVICE_TO_HOST,
+	SPOOL_DEVICE_TO_DEVICE,
+	SPOOL_HOST_TO_HOST,
+	SPOOL_PEER_TO_PEER,
+};
+
+/* SPOOL_COPY and SPOOL_MEMSET. A memset has only a destination. */
+struct spool_copy {
+	struct spool_record head;
+	struct spool_operation operation;
+	uint64_t bytes;
+	uint8_t direction;   /* enum spool_direction */
+	uint8_t source;      /* enum spool_memory */
+	uint8_t destination; /* enum spool_memory */
+	uint8_t unused[5];
+	struct spool_graph_place place; /* usually left out */
+};
+
+/* SPOOL_RANGE_BEGIN and SPOOL_RANGE_END. Both ends carry everything, so only a reader that wants
+ * the ranges left open at the end need match them, by `instance`. When one thread ends another's
+ * range, the end may come first in the file. */
+struct spool_range_event {
+	struct spool_record head;
+	int64_t start_ns;
+	uint64_t instance; /* unique in the process */
+	uint32_t range;
+	uint32_t thread; /* that began it */
+	int64_t end_ns;  /* left out of a beginning */
+};
+
+/* PC samples on one instruction for one reason. */
+struct spool_sample {
+	struct spool_record head;
+	uint64_t offset; /* within the function */
+	uint64_t count;
+	uint32_t cubin;
+	uint32_t function;    /* string: mangled */
+	uint32_t reason;      /* string */
+	uint32_t correlation; /* 0 where CUPTI does not tell */
+};
+
+/* ---- Graphs ----
+ *
+ * Graph and node numbers are CUPTI's, and never reused. These records are in the order of their
+ * events across all threads, and ahead of any call or operation that came after them. They may also
+ * be ahead of operations that came before them: to know what a node meant for an operation, compare
+ * `time_ns` with the start of the graph's launch.
+ *
+ * A node's origin is found by following clones back to the node that the user's call created.
+ * Kernels of child graphs and conditional bodies carry node numbers that no record announces; for
+ * those, look among the origins of the nodes cloned during the instantiation for the same kernel.
+ */
+
+enum spool_node_type {
+	SPOOL_NODE_OTHER,
+	SPOOL_NODE_KERNEL,
+	SPOOL_NODE_COPY,
+	SPOOL_NODE_MEMSET,
+	SPOOL_NODE_CHILD_GRAPH,
+	SPOOL_NODE_CONDITIONAL,
+};
+
+enum {
+	/* Made by the driver while it cloned, embedded or instantiated a graph: `stack` is that
+	 * call's, and a SPOOL_NODE_CLONED usually follows. */
+	SPOOL_NODE_IMPLICIT = 1 << 0,
+};
+
+/* SPOOL_NODE_CREATED: a call captured or added the node.
+ * SPOOL_NODE_UPDATED: a call gave it new parameters (cuGraphKernelNodeSetParams and the like). With
+ * cuGraphExec*SetParams, `graph` is the executable graph and `node` is the source graph's node: the
+ * change is to that executable's clone of it alone. */
+struct spool_node {
+	struct spool_record head; /* flags: SPOOL_NODE_IMPLICIT */
+	int64_t time_ns;
+	uint64_t node;
+	uint32_t graph;
+	uint32_t node_type;   /* enum spool_node_type */
+	uint32_t correlation; /* of the call that this happened in; 0 if that is not traced */
+	uint32_t api;
+	uint32_t stack;
+	uint32_t range;
+	uint32_t kernel; /* of a kernel node; 0 if unknown */
+	uint32_t thread;
+};
+
+struct spool_node_cloned {
+	struct spool_record head;
+	int64_t time_ns;
+	uint64_t node;
+	uint64_t original;
+	uint32_t graph;
+	uint32_t original_graph;
+	uint32_t correlation; /* of the call that this happened in */
+	uint32_t unused;
+};
+
+/* SPOOL_GRAPH_INSTANTIATED: `graph` is a new executable made from `source`, and the clones with the
+ * same `correlation`, all earlier in the file, were made for it.
+ * SPOOL_GRAPH_UPDATED: cuGraphExecUpdate gave the executable `graph` the parameters of `source`.
+ * Its nodes keep their numbers, and pair with the source's in the order of their creation.
+ * SPOOL_GRAPH_DESTROYED: `graph` is gone, though its operations may still come. */
+struct spool_graph {
+	struct spool_record head;
+	int64_t time_ns;
+	uint32_t graph;
+	uint32_t source;
+	uint32_t correlation;
+	uint32_t stack;
+};
