@@ -1,0 +1,50 @@
+/* What all reading commands share: the filters, the user-code options, and opening their FILEs.
+ *
+ *	struct settings { ...; struct reading_options reading; };
+ *	static const struct option_group groups[] = {
+ *		{"Options", options, 0}, READING_GROUPS(struct settings, reading), {0}};
+ *
+ *	AUTO(reading) *reading = NULL;
+ *	int status = reading_open(&my_command, &settings->reading, count, operands, &reading);
+ */
+#pragma once
+
+#include "attrib/commands/command.h"
+#include "attrib/model/model.h"
+
+struct reading_options {
+	struct model_filter filter;
+	GPtrArray *library;
+	GPtrArray *user;
+	GPtrArray *source_map;
+};
+
+extern const struct option_spec reading_filter_options[];
+extern const struct option_spec reading_user_code_options[];
+
+#define READING_GROUPS(settings, member)                                                           \
+	{"Filters", reading_filter_options, offsetof(settings, member)},                           \
+	{                                                                                          \
+		"User code", reading_user_code_options, offsetof(settings, member)                 \
+	}
+
+struct reading {
+	struct profile *profile;
+	struct site_rules *rules; /* the profile's, then the .attribrc's, then the options' */
+	struct model *model;
+	char *label; /* of the files, for titles */
+};
+
+/* Returns STATUS_OK and sets `*reading`, or prints what is wrong and returns the exit status.
+ * `options` must outlast the reading. */
+int reading_open(const struct command *command, const struct reading_options *options,
+		 int operand_count, char **operands, struct reading **reading);
+void reading_destroy(struct reading *reading);
+DEFINE_AUTO(reading)
+
+/* Prints the model's warnings on stderr, for formats that have no place for them. */
+void reading_note_warnings(const struct reading *reading);
+
+/* Flushes stdout. Returns the exit status: a failure, with a message, if it could not be written.
+ */
+int reading_finish_output(void);

@@ -1,0 +1,74 @@
+/* A profile, seen through user-code rules and a filter: what every view draws.
+ *
+ * The model is a list of entries, each the totals of like events with their site. Tables (table.h),
+ * the call tree (call_tree.h) and line costs (lines.h) only regroup entries, so they are quick and
+ * agree to the nanosecond. Events are read only to apply a time window or phases, for the busy time
+ * of a filtered model, by medians.h and by model_scan.
+ *
+ * Strings are outside input: any bytes, until a view escapes them. For one thread at a time. */
+#pragma once
+
+#include "attrib/model/filter.h"
+#include "attrib/model/metrics.h"
+#include "attrib/model/sites/resolver.h"
+
+/* The events of one of the profile's summaries, within the time window and one phase. */
+struct entry {
+	uint32_t index; /* dense, from 0, below model_entry_limit; outlasts a change of rules */
+	uint32_t summary_id;
+	const struct profile_summary *summary; /* the key, and the totals of just these events */
+	uint32_t phase;
+	int64_t phase_bytes;
+	struct metrics metrics; /* zeros for an NVTX range */
+	const struct site *site;
+	const struct site_chain *chain; /* the site, then its callers */
+	GArray *gaps;                   /* of struct profile_gap that these events end; or NULL */
+};
+
+struct model_totals {
+	struct metrics metrics;
+	int64_t origin_ns;  /* when the first run began: the zero of --from and of `trace` */
+	int64_t elapsed_ns; /* during which any run was going, within the time window */
+	int64_t first_ns;   /* event_time of the first and last GPU operation; 0 with none */
+	int64_t last_ns;
+	int64_t busy_ns;
+	int64_t unattributed_ns; /* GPU time with no source line */
+	int64_t dropped;
+	uint32_t processes;
+	uint32_t devices; /* that ran something */
+};
+
+struct model;
+
+/* The profile, the rules and the filter's strings must outlast the model. NULL `filter`: none. */
+struct model *model_create(const struct profile *profile, const struct site_rules *rules,
+			   const struct model_filter *filter, struct error *err);
+void model_destroy(struct model *model);
+DEFINE_AUTO(model)
+
+/* Finds every site again, after a rule was added. Phases stay as they are. Sites, key values,
+ * tables, trees and line costs from before are no longer valid; destroy them first. */
+bool model_set_rules(struct model *model, const struct site_rules *rules, struct error *err);
+
+const struct profile *model_profile(const struct model *model);
+const struct site_rules *model_rules(const struct model *model);
+const struct model_filter *model_filter(const struct model *model);
+struct site_resolver *model_resolver(const struct model *model);
+const struct model_totals *model_totals(const struct model *model);
+
+/* Of const struct entry *: those that pass the filter, the user's NVTX ranges among them. */
+const GPtrArray *model_entries(const struct model *model);
+uint32_t model_entry_limit(const struct model *model);
+
+static inline bool entry_is_range(const struct entry *entry)
+{
+	return entry->summary->key.kind == EVENT_RANGE;
+}
+
+/* Returns false to end the scan early, which is no error. */
+typedef bool (*entry_event_visitor)(void *context, const struct profile_event *event,
+				    const struct entry *entry);
+
+/* Visits each event that passes the filter, in time order and constant memory. */
+bool model_scan(const struct model *model, entry_event_visitor visit, void *context,
+		struct error *err);
