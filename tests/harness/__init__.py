@@ -1,0 +1,30 @@
+"""What the pytest folders share. conftest.py has the fixtures: `standin`, `gpu` and `backend`.
+
+def test_two_gathers(backend):  # once on the stand-in CUDA, once on a real GPU
+    recording = backend.record("gather")
+    recording.check_marks()
+    assert recording.report("--by", "kernel")["totals"]["launches"] == 8
+"""
+
+from harness.backend import Backend
+from harness.command import ATTRIB, BUILD, REPO, attrib, environment, report, run
+from harness.marks import Mark, line_of, read_marks
+from harness.recording import MS, US, Recording, check_rows_add_up
+
+__all__ = [
+    "ATTRIB",
+    "BUILD",
+    "MS",
+    "REPO",
+    "US",
+    "Backend",
+    "Mark",
+    "Recording",
+    "attrib",
+    "check_rows_add_up",
+    "environment",
+    "line_of",
+    "read_marks",
+    "report",
+    "run",
+]

@@ -1,0 +1,100 @@
+"""The two places where a test app runs: the stand-in CUDA and a real GPU."""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.command import BUILD, REPO, attrib
+from harness.recording import Recording
+
+FAKE_CUDA_LIB = BUILD / "fake_cuda" / "lib"
+FAKE_CUPTI = FAKE_CUDA_LIB / "libcupti.so.13"
+
+
+def has_gpu():
+    return any(Path("/dev").glob("nvidia[0-9]*")) or Path("/dev/dxg").exists()
+
+
+@contextlib.contextmanager
+def locked(path, exclusive=True):
+    """Holds a lock that pytest's parallel workers share."""
+    with open(path, "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+        yield
+
+
+@dataclass(frozen=True)
+class Backend:
+    is_gpu: bool
+    cache: Path  # one folder for all workers of a session
+
+    def app(self, name):
+        """The program built from test_apps/NAME.cu. An absolute path stands for itself."""
+        path = BUILD / ("apps" if self.is_gpu else "fake_apps") / name
+        target = "gpu-inputs" if self.is_gpu else "test-inputs"
+        assert path.exists(), f"{path} is missing: run `make {target}`"
+        return path
+
+    @property
+    def env(self):
+        """What `attrib run` and `attrib doctor` need in their environment."""
+        return {} if self.is_gpu else {"ATTRIB_CUPTI": FAKE_CUPTI}
+
+    def attrib(self, *args, env=None, **options):
+        return attrib(*args, env=self.env | (env or {}), **options)
+
+    def record(self, app, *args, options=(), env=None, status=0, source=None, keep=True):
+        """Runs `attrib run OPTIONS -- APP ARGS` from the repository's root, once a session.
+
+        The first of `args` names the case whose marks apply. Marks are read from `source`, by
+        default the app's own. A real GPU's recording is copied to $ATTRIB_KEEP if `keep` is set.
+        """
+        name = recording_name(app, args, options, env)
+        profile = self.cache / ("gpu" if self.is_gpu else "standin") / f"{name}.attrib"
+        profile.parent.mkdir(exist_ok=True)
+        outcome = profile.with_suffix(".json")
+        with locked(profile.with_suffix(".lock")):
+            if not outcome.exists():
+                command = ["run", "-f", "-o", profile, *(["--keep-spool"] if keep else [])]
+                command += [*options, "--", self.app(app), *args]
+                result = self.attrib(*command, env=env, status=None)
+                outcome.write_text(json.dumps([result.returncode, result.stdout, result.stderr]))
+                if keep:
+                    self.keep(profile)
+        source = source or source_of(app)
+        case = str(args[0]) if args else None
+        recording = Recording(profile, source, case, *json.loads(outcome.read_text()))
+        assert status in (None, recording.status), f"status {recording.status}\n{recording.stderr}"
+        return recording
+
+    def keep(self, profile):
+        """Copies a real GPU's profile and spool to $ATTRIB_KEEP, where fixtures are made from."""
+        folder = os.environ.get("ATTRIB_KEEP")
+        if not (folder and self.is_gpu):
+            return
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        spool = Path(f"{profile}.spool")
+        if profile.exists():
+            shutil.copy(profile, folder)
+        if spool.exists():
+            shutil.copytree(spool, Path(folder) / spool.name, dirs_exist_ok=True)
+
+
+def source_of(app):
+    return REPO / "test_apps" / (re.sub(r"-O\d$", "", str(app)) + ".cu")
+
+
+def recording_name(app, args, options, env):
+    """`graphs.replay`, and so on; a digest stands for whatever would not make a file name."""
+    words = [str(app), *map(str, args), *(str(option).lstrip("-") for option in options)]
+    name = ".".join(words)
+    if env or not re.fullmatch(r"[\w.-]{1,100}", name):
+        digest = hashlib.sha256(repr((words, env)).encode()).hexdigest()[:8]
+        return f"{Path(app).name}.{digest}"
+    return name
