@@ -19,3 +19,8 @@ char *name_demangle(const char *symbol);
  * A name put together from DWARF scopes, "ns::vector<int>::resize<long>", is fine too. Write an
  * unnamed class within one as "{lambda}". */
 char *name_plain(const char *name);
+
+/* As much of a name as can be read, for looking into. It has no return type or parameters if it was
+ * mangled; and if that was cut short or cannot be demangled, its template arguments are a flat list
+ * of the identifiers in them. */
+char *name_readable(const char *name);

@@ -1,0 +1,12 @@
+/* libiberty's demangler, made safe for any input.
+ *
+ * By default it refuses names of over 1,024 bytes, which real kernels exceed. Without that limit it
+ * recurses and sizes stack arrays by the name's length. And since a name can refer to its own
+ * earlier parts, a few hundred bytes can take exponential time and space to print. */
+#pragma once
+
+#include <stdbool.h>
+
+/* NULL if `symbol` is not a whole mangled name, or is beyond the limits. Without `parameters` the
+ * return type goes too. Release with g_free. */
+char *guarded_demangle(const char *symbol, bool parameters);

@@ -1,0 +1,423 @@
+#include "symbolizer/names/kernel_traits.h"
+
+#include "symbolizer/names/demangle.h"
+#include "symbolizer/names/syntax.h"
+
+/* Each level reads its text again, so this also bounds the time. */
+#define MAX_DEPTH 16
+#define MAX_LISTED 16
+
+/* Kernels whose first template argument is the real kernel. */
+static const char *const agent_shells[] = {
+	"_kernel_agent",
+	"_kernel_agent_vshmem",
+	"launch_closure_by_value",
+	"launch_closure_by_pointer",
+	"launch_by_value",
+	"Kernel",
+	"Kernel2",
+	"device_kernel",
+	NULL,
+};
+
+/* Kernels that do nothing but call a functor. */
+static const char *const launchers[] = {
+	"launch_box_cta_k",
+	"cuda_parallel_launch_local_memory",
+	"cuda_parallel_launch_constant_memory",
+	"cuda_parallel_launch_global_memory",
+	"forall_cuda_kernel",
+	"forallp_cuda_kernel",
+	"launch_global",
+	"launch_global_fcn",
+	"launch_global_fcn_fixed",
+	"CudaKernelLauncher",
+	"CudaKernelLauncherFixed",
+	NULL,
+};
+
+/* Library functions whose own lambda only calls the functor that they were given. */
+static const char *const forwarders[] = {
+	"transform",
+	"cta_launch",
+	"cta_transform",
+	"transform_f",
+	"launch",
+	"ParallelFor",
+	"ParallelForRNG",
+	"single_task",
+	"gpu_kernel_impl",
+	"gpu_kernel_impl_nocast",
+	NULL,
+};
+
+static const char *const operations[] = {
+	"plus",
+	"minus",
+	"multiplies",
+	"divides",
+	"modulus",
+	"negate",
+	"square",
+	"minimum",
+	"maximum",
+	"less",
+	"greater",
+	"less_equal",
+	"greater_equal",
+	"logical_and",
+	"logical_or",
+	"logical_not",
+	"bit_and",
+	"bit_or",
+	"bit_xor",
+	"Sum",
+	"Min",
+	"Max",
+	"ArgMin",
+	"ArgMax",
+	"arg_max_f",
+	"arg_min_f",
+	"arg_minmax_f",
+	"max_element_reduction",
+	"min_element_reduction",
+	"minmax_element_reduction",
+	"compute_sequence_value",
+	"generate_f",
+	"generate_functor",
+	"fill_functor",
+	"uninitialized_fill_functor",
+	"find_if_functor",
+	"binary_search_functor",
+	"swap_f",
+	"constant_f",
+	"new_value_if_f",
+	"permutation_iterator",
+	"ViewFill",
+	"ViewCopy",
+	"ViewValueFunctor",
+	NULL,
+};
+
+/* Thrust names these functors by their namespace: __fill::functor. */
+static const char *const functor_scopes[] = {
+	"__fill", "__uninitialized_fill", "__uninitialized_copy", "__tabulate", "__find_if", NULL,
+};
+
+static const char *const pointer_wrappers[] = {"device_ptr", "pointer", "device_reference", NULL};
+
+/* What a type is, going by where it stands. Later ones are better evidence of the element type. */
+enum position {
+	POSITION_PLAIN,
+	POSITION_VALUE,   /* the first argument of a policy or operation */
+	POSITION_POINTEE, /* what a pointer points at, or a tile state holds */
+};
+
+struct walk {
+	struct kernel_traits *traits;
+	enum position element_position;
+};
+
+struct context {
+	enum position position;
+	unsigned depth;
+	bool in_policy;    /* which repeats types, and holds no functor of its own */
+	bool in_operation; /* whose own operations, as the `less` of arg_max_f, say little */
+};
+
+static const struct name_part *last_of(const struct qualified_name *name)
+{
+	return &name->parts[name->count - 1];
+}
+
+static char *span_copy(struct span span)
+{
+	return g_strndup(span.start, span_length(span));
+}
+
+static const struct known_library *library_of(const struct qualified_name *name)
+{
+	g_autoptr(GString) scope = g_string_new(NULL);
+	name_append_plain(scope, name, MIN(name->count, 3));
+	return library_of_name(scope->str);
+}
+
+/* Takes `text`. */
+static void add_once(GPtrArray *list, char *text)
+{
+	if (list->len < MAX_LISTED &&
+	    !g_ptr_array_find_with_equal_func(list, text, g_str_equal, NULL))
+		g_ptr_array_add(list, text);
+	else
+		g_free(text);
+}
+
+/* The function that a lambda is written in: the last word before any lambda. */
+static const struct name_part *enclosing_function(const struct qualified_name *name)
+{
+	const struct name_part *found = NULL;
+	for (size_t i = 0; i < name->count && name->parts[i].kind != PART_LAMBDA; i++)
+		if (name->parts[i].kind == PART_WORD)
+			found = &name->parts[i];
+	return found;
+}
+
+static char *lambda_label(const struct name_part *function, unsigned number)
+{
+	GString *label = g_string_new(NULL);
+	if (function) {
+		g_string_append_len(label, function->word.start,
+				    (gssize)span_length(function->word));
+		g_string_append_c(label, ' ');
+	}
+	g_string_append(label, "lambda");
+	if (number)
+		g_string_append_printf(label, "#%u", number);
+	return g_string_free(label, FALSE);
+}
+
+/* On the host, nvcc replaces a device lambda by
+ * __nv_dl_wrapper_t<__nv_dl_tag<TYPE, &FUNCTION, NUMBER>, CAPTURES...>. Returns the tag's
+ * arguments, or nothing if `name` is no such wrapper. */
+static struct span wrapped_lambda_tag(const struct qualified_name *name)
+{
+	struct span list = last_of(name)->arguments, argument;
+	if (span_starts_with(last_of(name)->word, "__nv_"))
+		while (span_next_argument(&list, &argument)) {
+			struct qualified_name tag;
+			name_parse(argument, &tag);
+			if (tag.count && span_ends_with(last_of(&tag)->word, "_tag"))
+				return last_of(&tag)->arguments;
+		}
+	return (struct span){NULL, NULL};
+}
+
+/* If `name` is a lambda, sets `scope` to the name of what it is written in, and its number. */
+static bool as_lambda(const struct qualified_name *name, struct qualified_name *scope,
+		      unsigned *number)
+{
+	if (last_of(name)->kind == PART_LAMBDA) {
+		*scope = *name;
+		*number = last_of(name)->number;
+		return true;
+	}
+	struct span tag = wrapped_lambda_tag(name), argument;
+	if (!span_next_argument(&tag, &argument) || !span_next_argument(&tag, &argument))
+		return false;
+	name_parse(argument, scope);
+	while (span_next_argument(&tag, &argument))
+		;
+	*number = 0;
+	for (const char *at = argument.start; at < argument.end && *number < 100000; at++)
+		if (g_ascii_isdigit(*at))
+			*number = *number * 10 + (unsigned)(*at - '0');
+	return true;
+}
+
+static bool is_number_type(const struct qualified_name *name)
+{
+	static const char *const others[] = {"__half",     "__half2",  "__nv_bfloat16",
+					     "Half",       "BFloat16", "half_t",
+					     "bfloat16_t", "complex",  NULL};
+	static const char *const vector_bases[] = {
+		"char",  "uchar",    "short",     "ushort", "int",    "uint", "long",
+		"ulong", "longlong", "ulonglong", "float",  "double", NULL};
+	struct span word = last_of(name)->word;
+	return last_of(name)->kind == PART_BUILTIN || span_is_one_of(word, others) ||
+	       (span_length(word) && g_ascii_isdigit(word.end[-1]) &&
+		span_is_one_of((struct span){word.start, word.end - 1}, vector_bases));
+}
+
+static void offer_element(struct walk *walk, struct span word, enum position position)
+{
+	/* Pointers to void and char are raw storage. */
+	if (position <= walk->element_position || span_is(word, "void") || span_is(word, "char"))
+		return;
+	g_free(walk->traits->element);
+	walk->traits->element = span_copy(word);
+	walk->element_position = position;
+}
+
+static char *operation_label(const struct qualified_name *name)
+{
+	struct span word = last_of(name)->word;
+	if (name->count > 1 && span_is(word, "functor") &&
+	    span_is_one_of(name->parts[name->count - 2].word, functor_scopes)) {
+		struct span scope = name->parts[name->count - 2].word;
+		return span_copy((struct span){scope.start + 2, scope.end});
+	}
+	bool is_aten = span_is(name->parts[0].word, "at") &&
+		       (span_contains(word, "Functor") || span_ends_with(word, "Ops"));
+	return is_aten || span_is_one_of(word, operations) ? span_copy(word) : NULL;
+}
+
+static void visit(struct walk *walk, struct span text, struct context context);
+
+/* `context.position` is that of the first argument. */
+static void visit_arguments(struct walk *walk, struct span list, struct context context)
+{
+	context.depth++;
+	for (struct span argument;
+	     context.depth < MAX_DEPTH && span_next_argument(&list, &argument);) {
+		visit(walk, argument, context);
+		context.position = POSITION_PLAIN;
+	}
+}
+
+static void visit_lambda(struct walk *walk, const struct qualified_name *scope, unsigned number,
+			 struct context context)
+{
+	const struct name_part *function = enclosing_function(scope);
+	guint found_before = walk->traits->functors->len;
+	if (function && library_of(scope) && span_is_one_of(function->word, forwarders))
+		for (size_t i = 0; i < scope->count; i++)
+			visit_arguments(walk, scope->parts[i].arguments, context);
+	if (walk->traits->functors->len == found_before)
+		add_once(walk->traits->functors, lambda_label(function, number));
+}
+
+static void visit_library_type(struct walk *walk, const struct qualified_name *name,
+			       struct context context)
+{
+	char *operation = context.in_policy || context.in_operation ? NULL : operation_label(name);
+	if (operation) {
+		add_once(walk->traits->operations, operation);
+		context.in_operation = true;
+		context.position = MAX(context.position, POSITION_VALUE);
+	}
+	for (size_t i = 0; i < name->count; i++) {
+		struct span word = name->parts[i].word;
+		struct context inner = context;
+		inner.in_policy |=
+			span_starts_with(word, "policy_hub") || span_ends_with(word, "Policy");
+		if (span_is_one_of(word, pointer_wrappers) || span_ends_with(word, "TileState"))
+			inner.position = POSITION_POINTEE;
+		else if (inner.in_policy && !context.in_policy)
+			inner.position = MAX(inner.position, POSITION_VALUE);
+		visit_arguments(walk, name->parts[i].arguments, inner);
+	}
+}
+
+static void visit(struct walk *walk, struct span text, struct context context)
+{
+	struct qualified_name name, scope;
+	unsigned number;
+	name_parse(text, &name);
+	if (!name.count || span_is(text, "true") || span_is(text, "false"))
+		return;
+	if (name.is_pointer)
+		context.position = POSITION_POINTEE;
+
+	if (as_lambda(&name, &scope, &number))
+		visit_lambda(walk, &scope, number, context);
+	else if (is_number_type(&name))
+		offer_element(walk, last_of(&name)->word, context.position);
+	else if (library_of(&name) || span_is(name.parts[0].word, "cuda"))
+		visit_library_type(walk, &name, context);
+	else if (context.position == POSITION_POINTEE)
+		offer_element(walk, last_of(&name)->word, context.position);
+	else if (!context.in_policy)
+		add_once(walk->traits->functors, span_copy(last_of(&name)->word));
+}
+
+/* "(int)128" and "128u" are 128, and "(bool)1" is true. */
+static char *shorten_literal(struct span text)
+{
+	const char *cast_end =
+		span_length(text) ? memrchr(text.start, ')', span_length(text)) : NULL;
+	if (span_starts_with(text, "(bool)"))
+		return g_strdup(span_is(text, "(bool)0") ? "false" : "true");
+	if (cast_end && cast_end + 1 < text.end)
+		text.start = cast_end + 1;
+	while (span_ends_with(text, "u") || span_ends_with(text, "l"))
+		text.end--;
+	return span_copy(text);
+}
+
+static char *shorten_argument(struct span text)
+{
+	struct qualified_name name, scope;
+	unsigned number;
+	name_parse(text, &name);
+	if (!name.count)
+		return shorten_literal(text);
+	if (as_lambda(&name, &scope, &number))
+		return lambda_label(enclosing_function(&scope), number);
+	g_autofree char *word = span_copy(last_of(&name)->word);
+	return g_strconcat(word, name.is_pointer ? "*" : "", NULL);
+}
+
+static void read_own_kernel(struct kernel_traits *traits, const struct qualified_name *name)
+{
+	struct qualified_name named = {0};
+	for (size_t i = 0; i < name->count; i++)
+		if (name->parts[i].kind != PART_ANONYMOUS_NAMESPACE)
+			named.parts[named.count++] = name->parts[i];
+	GString *head = g_string_new(NULL);
+	name_append_plain(head, &named, named.count);
+	traits->head = g_string_free(head, FALSE);
+
+	struct span list = last_of(name)->arguments, argument;
+	while (traits->arguments->len < MAX_LISTED && span_next_argument(&list, &argument))
+		g_ptr_array_add(traits->arguments, shorten_argument(argument));
+}
+
+static void unwrap_agent(struct qualified_name *name)
+{
+	struct span list = last_of(name)->arguments, first;
+	if (!span_is_one_of(last_of(name)->word, agent_shells) ||
+	    !span_next_argument(&list, &first))
+		return;
+	struct qualified_name agent;
+	name_parse(first, &agent);
+	if (agent.count)
+		*name = agent;
+}
+
+static void read_library_kernel(struct kernel_traits *traits, struct qualified_name *name)
+{
+	unwrap_agent(name);
+	struct span word = last_of(name)->word;
+	bool is_for_each =
+		name->count > 1 && span_is(name->parts[name->count - 2].word, "for_each");
+	traits->head = is_for_each ? g_strdup("for_each") : span_copy(word);
+
+	struct walk walk = {.traits = traits};
+	visit_arguments(&walk, last_of(name)->arguments, (struct context){0});
+	guint index;
+	if (traits->element && g_ptr_array_find_with_equal_func(traits->functors, traits->element,
+								g_str_equal, &index))
+		g_ptr_array_remove_index(traits->functors, index);
+	traits->only_launches = span_is_one_of(word, launchers);
+}
+
+void kernel_traits_init(struct kernel_traits *traits, const char *name)
+{
+	*traits = (struct kernel_traits){
+		.arguments = g_ptr_array_new_with_free_func(g_free),
+		.functors = g_ptr_array_new_with_free_func(g_free),
+		.operations = g_ptr_array_new_with_free_func(g_free),
+	};
+	g_autofree char *text = name_readable(name);
+	struct qualified_name parsed;
+	name_parse(span_of(text), &parsed);
+	/* Generated kernels have names such as "fusion.12", which are not C++. */
+	if (!parsed.count || !strpbrk(text, "<(:")) {
+		traits->head = g_steal_pointer(&text);
+		return;
+	}
+	traits->library = library_of(&parsed);
+	if (traits->library)
+		read_library_kernel(traits, &parsed);
+	else
+		read_own_kernel(traits, &parsed);
+}
+
+void kernel_traits_deinit(struct kernel_traits *traits)
+{
+	g_free(traits->head);
+	g_free(traits->element);
+	g_ptr_array_unref(traits->arguments);
+	g_ptr_array_unref(traits->functors);
+	g_ptr_array_unref(traits->operations);
+}

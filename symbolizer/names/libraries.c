@@ -1,0 +1,60 @@
+#include "symbolizer/names/libraries.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* `cuda` as a whole is left out, because many programs have a namespace of their own by that name.
+ */
+static const struct known_library libraries[] = {
+	{"thrust", "Thrust", false},
+	{"cub", "CUB", false},
+	{"cuda::std", "libcu++", true},
+	{"cuda::mr", "libcu++", false},
+	{"cuda::experimental", "libcu++", false},
+	{"cuda::stream_ref", "libcu++", false},
+	{"cuda::__detail", "libcu++", false},
+	{"cuda::__driver", "libcu++", false},
+	{"mgpu", "moderngpu", false},
+	{"Kokkos", "Kokkos", false},
+	{"KokkosBlas", "Kokkos Kernels", false},
+	{"KokkosSparse", "Kokkos Kernels", false},
+	{"KokkosKernels", "Kokkos Kernels", false},
+	{"desul", "desul", false},
+	{"RAJA", "RAJA", false},
+	{"camp", "camp", false},
+	{"umpire", "Umpire", false},
+	{"chai", "CHAI", false},
+	{"amrex", "AMReX", false},
+	{"cutlass", "CUTLASS", false},
+	{"cute", "CuTe", false},
+	{"rmm", "RMM", false},
+	{"cuco", "cuCollections", false},
+	{"cudf", "cuDF", false},
+	{"raft", "RAFT", false},
+	{"matx", "MatX", false},
+	{"alpaka", "alpaka", false},
+	{"nvbench", "NVBench", false},
+	{"Eigen", "Eigen", false},
+	{"at", "PyTorch", false},
+	{"c10", "PyTorch", false},
+	{"torch", "PyTorch", false},
+	{"nvtx3", "NVTX", false},
+	{"std", "the C++ library", true},
+	{"__gnu_cxx", "the C++ library", true},
+	{"__pstl", "the C++ library", true},
+	{"boost", "Boost", true},
+	{"tbb", "oneTBB", true},
+	{"pybind11", "pybind11", true},
+	{"nanobind", "nanobind", true},
+};
+
+const struct known_library *library_of_name(const char *plain_name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+		const char *scope = libraries[i].scope;
+		if (*scope == *plain_name && g_str_has_prefix(plain_name, scope) &&
+		    g_str_has_prefix(plain_name + strlen(scope), "::"))
+			return &libraries[i];
+	}
+	return NULL;
+}
