@@ -34,7 +34,7 @@ struct option_count {
 
 struct option_spec {
 	const char *name; /* without the dashes; NULL ends a table */
-	char letter;	  /* or 0 */
+	char letter;      /* or 0 */
 	enum option_kind kind;
 	size_t offset;
 	const char *value_name; /* FILE and DIR complete as paths; unused by flags and choices */
@@ -52,7 +52,7 @@ struct option_group {
 
 struct command {
 	const char *name;
-	int position;	      /* order in the list of commands, lowest first */
+	int position;         /* order in the list of commands, lowest first */
 	const char *operands; /* "[FILE...]" */
 	const char *summary;  /* one short line */
 	const char *details;  /* paragraphs, a blank line apart; wrapped when shown */

@@ -11,7 +11,7 @@ __attribute__((format(printf, 3, 0))) static void compose(struct error *err, con
 	struct error composed;
 
 	vsnprintf(composed.message, sizeof(composed.message), format, args);
-	if (cause) {
+	if (*cause) {
 		g_strlcat(composed.message, ": ", sizeof(composed.message));
 		g_strlcat(composed.message, cause, sizeof(composed.message));
 	}
@@ -23,7 +23,7 @@ bool error_set(struct error *err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	compose(err, NULL, format, args);
+	compose(err, "", format, args);
 	va_end(args);
 	return false;
 }
