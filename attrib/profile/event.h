@@ -7,7 +7,8 @@
 
 #include "attrib/profile/rows.h"
 
-/* The bound on a duration or size, and on their sums, that keeps all arithmetic from overflowing. */
+/* The bound on a duration or size, and on their sums, that keeps all arithmetic from overflowing.
+ */
 #define PROFILE_MAX_AMOUNT (INT64_C(1) << 60)
 /* The bound on an instant: the year 2116. */
 #define PROFILE_MAX_INSTANT (INT64_C(1) << 62)
@@ -35,4 +36,31 @@ static inline bool key_is_operation(const struct profile_key *key)
 static inline bool key_is_timed(const struct profile_key *key)
 {
 	return key_is_operation(key) && !(key->flags & KEY_UNTIMED);
+}
+
+/* Adds to a sum, unless the amount is negative or the sum would pass PROFILE_MAX_AMOUNT. */
+static inline bool amount_add(int64_t *sum, int64_t amount)
+{
+	if (amount < 0 || amount > PROFILE_MAX_AMOUNT - *sum)
+		return false;
+	*sum += amount;
+	return true;
+}
+
+struct event_sums {
+	int64_t host_ns;
+	int64_t gpu_ns;
+	int64_t bytes;
+};
+
+/* Whether an event agrees with its key and, with those in `sums` before it, keeps to the bounds. */
+static inline bool event_is_valid(const struct profile_event *event, const struct profile_key *key,
+				  struct event_sums *sums)
+{
+	if (key_is_timed(key) ? !event->start_ns : event->start_ns || event->gpu_ns)
+		return false;
+	return (uint64_t)event->call_ns <= PROFILE_MAX_INSTANT &&
+	       (uint64_t)event->start_ns <= PROFILE_MAX_INSTANT &&
+	       amount_add(&sums->host_ns, event->host_ns) &&
+	       amount_add(&sums->gpu_ns, event->gpu_ns) && amount_add(&sums->bytes, event->bytes);
 }

@@ -24,7 +24,8 @@ DEFINE_AUTO(profile)
 /* Ids run from 1 to this, inclusive. */
 uint32_t profile_count(const struct profile *profile, enum profile_table table);
 
-/* profile_run(profile, id), profile_frame(profile, id) and so on. Rows last as long as `profile`. */
+/* profile_run(profile, id), profile_frame(profile, id) and so on. Rows last as long as `profile`.
+ */
 #define X(singular, plural, constant)                                                              \
 	const struct profile_##singular *profile_##singular(const struct profile *profile,         \
 							    uint32_t id);

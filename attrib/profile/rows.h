@@ -48,8 +48,7 @@ struct profile_thread {
 	const char *name;
 };
 
-/* Processes that share a GPU share its row: give `ordinal` as the lowest that any of them saw, or
- * as each saw it; rows of one host and UUID are one device, and the first ordinal stays. */
+/* Rows of one host and UUID are one device, with the ordinal by which it was first seen. */
 struct profile_device {
 	const char *host;
 	const char *uuid;
@@ -68,7 +67,7 @@ struct profile_stream {
 	uint32_t process;
 	uint32_t device;
 	uint32_t number; /* CUPTI's, as nsys shows it */
-	uint32_t kind;	 /* enum stream_kind */
+	uint32_t kind;   /* enum stream_kind */
 };
 
 /* A source file. Files of one path and different text, as merged runs may have, are two rows. */
@@ -84,18 +83,18 @@ enum {
 
 enum module_debug {
 	MODULE_DEBUG_FULL,
-	MODULE_DEBUG_LINES,	  /* -g1: lines and inline chains, but no call sites */
-	MODULE_DEBUG_SYMBOLS,	  /* a symbol table only */
-	MODULE_DEBUG_EXPORTS,	  /* stripped */
+	MODULE_DEBUG_LINES,       /* -g1: lines and inline chains, but no call sites */
+	MODULE_DEBUG_SYMBOLS,     /* a symbol table only */
+	MODULE_DEBUG_EXPORTS,     /* stripped */
 	MODULE_DEBUG_DWO_MISSING, /* split DWARF without its other half */
-	MODULE_DEBUG_CHANGED,	  /* the file is no longer the one that ran */
+	MODULE_DEBUG_CHANGED,     /* the file is no longer the one that ran */
 	MODULE_DEBUG_UNREADABLE,
 };
 
 struct profile_module {
 	const char *path;
 	const char *build_id; /* hex */
-	uint32_t debug;	      /* enum module_debug */
+	uint32_t debug;       /* enum module_debug */
 };
 
 enum function_kind {
@@ -113,18 +112,18 @@ enum {
 struct profile_function {
 	const char *name;   /* qualified, without template arguments, parameters or return type */
 	const char *symbol; /* mangled, where known */
-	uint32_t file;	    /* where it is declared */
+	uint32_t file;      /* where it is declared */
 	uint32_t line;
 	uint32_t kind; /* enum function_kind */
 	uint32_t flags;
 };
 
 enum {
-	FRAME_INLINED = 1 << 0,	       /* into the next frame out */
-	FRAME_REBUILT = 1 << 1,	       /* left by a tail call, and rebuilt from DWARF call sites */
+	FRAME_INLINED = 1 << 0,        /* into the next frame out */
+	FRAME_REBUILT = 1 << 1,        /* left by a tail call, and rebuilt from DWARF call sites */
 	FRAME_CALLEE_MISSING = 1 << 2, /* its call's known target is not the next frame in */
 	FRAME_INDIRECT_CALL = 1 << 3,  /* its call has no known target, so a frame may be missing */
-	FRAME_FOLDED = 1 << 4,	       /* several functions share this code */
+	FRAME_FOLDED = 1 << 4,         /* several functions share this code */
 };
 
 /* One logical frame: each level of an inline chain is one. */
@@ -146,7 +145,7 @@ struct profile_node {
 };
 
 enum {
-	STACK_CUT = 1 << 0,	 /* the walk reached no root */
+	STACK_CUT = 1 << 0,      /* the walk reached no root */
 	STACK_TOO_DEEP = 1 << 1, /* outer frames beyond the limit were left out */
 };
 
@@ -226,27 +225,27 @@ enum copy_direction {
 };
 
 enum {
-	KEY_UNTIMED = 1 << 0,		 /* a GPU operation with no valid time */
-	KEY_BLOCKING = 1 << 1,		 /* its host time is spent waiting for the GPU */
-	KEY_IN_GRAPH = 1 << 2,		 /* replayed by a graph */
-	KEY_NODE_UNKNOWN = 1 << 3,	 /* so `stack` is the graph's launch */
-	KEY_CHILDREN_INCLUDED = 1 << 4,	 /* the time covers kernels launched from the device */
+	KEY_UNTIMED = 1 << 0,            /* a GPU operation with no valid time */
+	KEY_BLOCKING = 1 << 1,           /* its host time is spent waiting for the GPU */
+	KEY_IN_GRAPH = 1 << 2,           /* replayed by a graph */
+	KEY_NODE_UNKNOWN = 1 << 3,       /* so `stack` is the graph's launch */
+	KEY_CHILDREN_INCLUDED = 1 << 4,  /* the time covers kernels launched from the device */
 	KEY_CHILDREN_NOT_TIMED = 1 << 5, /* it can launch kernels, whose time is missing */
-	KEY_FAILED = 1 << 6,		 /* the call returned an error */
-	KEY_UNFINISHED = 1 << 7,	 /* the process ended inside the call or range */
+	KEY_FAILED = 1 << 6,             /* the call returned an error */
+	KEY_UNFINISHED = 1 << 7,         /* the process ended inside the call or range */
 };
 
 /* All that describes an event but its times and size. Events of one key share one summary. */
 struct profile_key {
 	const char *api; /* the driver function; NULL if no call was seen */
-	uint32_t kind;	 /* enum event_kind */
+	uint32_t kind;   /* enum event_kind */
 	uint32_t flags;
 	uint32_t process;
 	uint32_t thread;
 	uint32_t stream;
-	uint32_t stack;	       /* the origin: the call, or what captured or added the graph node */
+	uint32_t stack;        /* the origin: the call, or what captured or added the graph node */
 	uint32_t launch_stack; /* in a graph: its launch */
-	uint32_t range;	       /* innermost open at the call; for EVENT_RANGE, the range itself */
+	uint32_t range;        /* innermost open at the call; for EVENT_RANGE, the range itself */
 	uint32_t kernel;
 	uint32_t shape;
 	uint32_t direction;   /* enum copy_direction */
@@ -281,8 +280,8 @@ struct profile_gap {
 /* PC samples that fell on one device stack for one reason. */
 struct profile_sample {
 	uint32_t process;
-	uint32_t stack;		 /* the launch's host stack; 0 where CUPTI does not tell */
-	uint32_t kernel;	 /* launched from the host */
+	uint32_t stack;          /* the launch's host stack; 0 where CUPTI does not tell */
+	uint32_t kernel;         /* launched from the host */
 	uint32_t sampled_kernel; /* where the samples fell: another, if launched from the device */
 	uint32_t device_stack;
 	const char *reason;
@@ -315,5 +314,5 @@ enum profile_table {
 #define X(singular, plural, constant) TABLE_##constant,
 	PROFILE_TABLES(X)
 #undef X
-		TABLE_COUNT
+	TABLE_COUNT
 };

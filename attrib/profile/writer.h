@@ -22,6 +22,7 @@ DEFINE_AUTO(profile_writer)
 					const struct profile_##singular *row);
 PROFILE_TABLES(X)
 #undef X
+uint32_t profile_add_row(struct profile_writer *writer, enum profile_table table, const void *row);
 
 /* `frames` is innermost first. Beyond PROFILE_MAX_STACK_DEPTH it is cut, and marked so. */
 uint32_t profile_add_frames_as_stack(struct profile_writer *writer, const uint32_t *frames,
@@ -35,7 +36,8 @@ void profile_replace_process(struct profile_writer *writer, uint32_t id,
 /* The rows so far. Adding a row may move the others of its table. */
 const struct profile *profile_writer_rows(const struct profile_writer *writer);
 
-/* Keeps a file's text; later calls for the same file do nothing. */
+bool profile_writer_has_source(const struct profile_writer *writer, uint32_t file);
+/* Keeps a file's text, unless it is kept already or is over PROFILE_MAX_SOURCE_BYTES. */
 bool profile_add_source(struct profile_writer *writer, uint32_t file, const void *text, size_t size,
 			struct error *err);
 
@@ -48,7 +50,8 @@ bool profile_add_event(struct profile_writer *writer, const struct profile_event
 bool profile_add_profile(struct profile_writer *writer, const struct profile *other,
 			 struct error *err);
 
-/* Puts the file in place. Without `replace`, a file that has appeared there meanwhile is an error. */
+/* Puts the file in place. Without `replace`, a file that has appeared there meanwhile is an error.
+ */
 bool profile_writer_finish(struct profile_writer *writer, bool replace, struct error *err);
 /* For a writer with no path. The storage goes when the profile is destroyed. */
 struct profile *profile_writer_finish_and_open(struct profile_writer *writer, struct error *err);

@@ -1,0 +1,182 @@
+#include "attrib/profile/database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "attrib/profile/profile.h"
+#include "attrib/profile/schema.h"
+
+/* Offsets in SQLite's file header. */
+enum {
+	HEADER_PAGE_SIZE = 16,
+	HEADER_PAGE_COUNT = 28,
+	HEADER_USER_VERSION = 60,
+	HEADER_APPLICATION_ID = 68,
+	HEADER_SIZE = 100,
+};
+
+static const char sqlite_magic[] = "SQLite format 3";
+
+#define COPY_AGAIN "; copy it again from where it was recorded"
+
+static uint32_t big_endian(const uint8_t *bytes, size_t size)
+{
+	uint32_t value = 0;
+
+	for (size_t i = 0; i < size; i++)
+		value = value << 8 | bytes[i];
+	return value;
+}
+
+static bool check_header(const uint8_t *header, int64_t file_size, struct error *err)
+{
+	uint32_t version = big_endian(header + HEADER_USER_VERSION, 4);
+	uint32_t page_size = big_endian(header + HEADER_PAGE_SIZE, 2);
+	int64_t size = (int64_t)big_endian(header + HEADER_PAGE_COUNT, 4) *
+		       (page_size == 1 ? 65536 : page_size);
+
+	if (big_endian(header + HEADER_APPLICATION_ID, 4) != PROFILE_APPLICATION_ID || !version)
+		return error_set(err, "it is another program's SQLite database, not an attrib "
+				      "profile; 'attrib run PROGRAM' makes one");
+	if (version > PROFILE_FORMAT_VERSION)
+		return error_set(err,
+				 "it has format version %u, from a newer attrib; this one reads up "
+				 "to version %d, so upgrade it",
+				 version, PROFILE_FORMAT_VERSION);
+	if (file_size < size)
+		return error_set(err,
+				 "it is truncated, at %" PRId64 " of %" PRId64 " bytes" COPY_AGAIN,
+				 file_size, size);
+	return true;
+}
+
+static bool is_compressed(const uint8_t *header)
+{
+	static const char *const signatures[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ",
+						 "PK\3\4"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+		if (memcmp(header, signatures[i], strlen(signatures[i])) == 0)
+			return true;
+	return false;
+}
+
+static bool check_file(const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	uint8_t header[HEADER_SIZE] = {0};
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return error_set(err, "%s", g_strerror(errno));
+	if (!S_ISREG(status.st_mode))
+		return error_set(err, "it is not a regular file; name a .attrib file");
+	ssize_t size = read(fd, header, sizeof(header));
+	if (size < 0)
+		return error_set(err, "%s", g_strerror(errno));
+	if (size == 0)
+		return error_set(err, "the file is empty" COPY_AGAIN);
+	if (is_compressed(header))
+		return error_set(err,
+				 "it is a compressed file, not an attrib profile; unpack it first");
+	if (memcmp(header, sqlite_magic, MIN(sizeof(sqlite_magic), (size_t)size)) != 0)
+		return error_set(err,
+				 "it is not an attrib profile; 'attrib run PROGRAM' makes one");
+	if (size < HEADER_SIZE)
+		return error_set(err, "it is truncated, at %zd bytes" COPY_AGAIN, size);
+	return check_header(header, status.st_size, err);
+}
+
+static bool open_uri(const char *path, const char *query, int mode, sqlite3 **db, struct error *err)
+{
+	g_autofree char *escaped = g_uri_escape_string(path, NULL, false);
+	/* "./" keeps a file called ":memory:" a file. */
+	g_autofree char *uri = g_strconcat("file:", *path == '/' ? "" : "./", escaped, query, NULL);
+
+	return sqlite3_open_v2(uri, db, mode | SQLITE_OPEN_URI, NULL) == SQLITE_OK ||
+	       database_fail(*db, err);
+}
+
+bool database_open(const char *path, sqlite3 **db, struct error *err)
+{
+	if (!check_file(path, err) ||
+	    !open_uri(path, "?immutable=1", SQLITE_OPEN_READONLY, db, err))
+		return false;
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+	sqlite3_drop_modules(*db, NULL);
+	sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, 2 * PROFILE_MAX_SOURCE_BYTES);
+	return database_run(*db, "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY", err);
+}
+
+bool database_create(const char *path, sqlite3 **db, struct error *err)
+{
+	static const char settings[] =
+		"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+		"PRAGMA application_id = " G_STRINGIFY(
+			PROFILE_APPLICATION_ID) ";"
+						"PRAGMA user_version = " G_STRINGIFY(
+							PROFILE_FORMAT_VERSION) "; BEGIN";
+
+	if (!path && sqlite3_open("", db) != SQLITE_OK)
+		return database_fail(*db, err);
+	if (path && !open_uri(path, "?nolock=1", SQLITE_OPEN_READWRITE, db, err))
+		return false;
+	return database_run(*db, settings, err);
+}
+
+bool database_check_table(sqlite3 *db, const char *table, struct error *err)
+{
+	enum {
+		XINFO_HIDDEN = 6
+	};
+	g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
+	g_autoptr(sqlite3_stmt) columns = database_prepare(db, sql, err);
+	int count = 0;
+
+	if (!columns)
+		return false;
+	for (; sqlite3_step(columns) == SQLITE_ROW; count++)
+		if (sqlite3_column_int(columns, XINFO_HIDDEN))
+			return error_set(err, "table %s has a computed column", table);
+	return count || error_set(err, "table %s is missing", table);
+}
+
+bool database_run(sqlite3 *db, const char *sql, struct error *err)
+{
+	return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK || database_fail(db, err);
+}
+
+sqlite3_stmt *database_prepare(sqlite3 *db, const char *sql, struct error *err)
+{
+	sqlite3_stmt *statement = NULL;
+
+	if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK)
+		database_fail(db, err);
+	return statement;
+}
+
+bool database_insert(sqlite3_stmt *statement, struct error *err)
+{
+	bool done = sqlite3_step(statement) == SQLITE_DONE ||
+		    database_fail(sqlite3_db_handle(statement), err);
+
+	sqlite3_reset(statement);
+	return done;
+}
+
+bool database_fail(sqlite3 *db, struct error *err)
+{
+	int code = sqlite3_errcode(db);
+
+	if (code == SQLITE_FULL)
+		return error_set(err, "%s", g_strerror(ENOSPC));
+	if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && sqlite3_system_errno(db))
+		return error_set(err, "%s", g_strerror(sqlite3_system_errno(db)));
+	return error_set(err, "%s", sqlite3_errmsg(db));
+}

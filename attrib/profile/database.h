@@ -1,0 +1,25 @@
+/* SQLite as profiles use it: no locks or journals, which network file systems break, and nothing
+ * that a file could make it run. Private to this folder. */
+#pragma once
+
+#include <glib.h>
+#include <sqlite3.h>
+
+#include "attrib/util/error.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+/* Both set `*db` even when they fail; close it either way. Opening checks that the file is a whole
+ * profile of a known version. A NULL path creates a temporary database. */
+bool database_open(const char *path, sqlite3 **db, struct error *err);
+bool database_create(const char *path, sqlite3 **db, struct error *err);
+
+/* Fails unless `table` is there and holds only stored values. */
+bool database_check_table(sqlite3 *db, const char *table, struct error *err);
+
+bool database_run(sqlite3 *db, const char *sql, struct error *err);
+sqlite3_stmt *database_prepare(sqlite3 *db, const char *sql, struct error *err);
+/* Runs a bound statement that returns no rows, and resets it. */
+bool database_insert(sqlite3_stmt *statement, struct error *err);
+/* Reports the connection's last error, and returns false. */
+bool database_fail(sqlite3 *db, struct error *err);

@@ -1,0 +1,270 @@
+#include "attrib/profile/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "attrib/profile/database.h"
+#include "attrib/profile/event_block.h"
+#include "attrib/profile/event_sorter.h"
+#include "attrib/profile/summarize.h"
+#include "attrib/profile/tables.h"
+#include "attrib/util/progress.h"
+
+#define SORT_BATCH_EVENTS (1 << 20) /* 48 MB */
+#define SOURCE_COMPRESSION_LEVEL 6
+
+struct profile_writer {
+	struct profile *profile;
+	char *temporary_path; /* NULL for a nameless profile, and once the file is in place */
+	struct event_sorter *sorter;
+	struct event_sums sums;
+	uint64_t event_count;
+	GHashTable *files_with_text;
+};
+
+struct block_sink {
+	struct profile_writer *writer;
+	struct device_sweep *sweep;
+	struct block_codec *codec;
+	sqlite3_stmt *insert;
+	uint64_t written;
+};
+
+static bool cannot_write(const struct profile_writer *writer, struct error *err)
+{
+	return error_wrap(err, "cannot write %s", writer->profile->path);
+}
+
+static bool create_temporary(struct profile_writer *writer, const char *directory,
+			     struct error *err)
+{
+	g_autofree char *path = g_build_filename(directory, ".attrib-XXXXXX", NULL);
+	AUTO_CLOSE int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return error_set(err, "%s", g_strerror(errno));
+	writer->temporary_path = g_steal_pointer(&path);
+	return true;
+}
+
+struct profile_writer *profile_writer_create(const char *path, struct error *err)
+{
+	AUTO(profile_writer) *writer = g_new0(struct profile_writer, 1);
+	g_autofree char *directory = path ? g_path_get_dirname(path) : g_strdup(g_get_tmp_dir());
+
+	writer->profile = tables_create(path ? path : "a temporary profile");
+	writer->sorter = event_sorter_create(directory, SORT_BATCH_EVENTS);
+	writer->files_with_text = g_hash_table_new(NULL, NULL);
+	if ((path && !create_temporary(writer, directory, err)) ||
+	    !database_create(writer->temporary_path, &writer->profile->db, err) ||
+	    !tables_create_schema(writer->profile, err)) {
+		cannot_write(writer, err);
+		return NULL;
+	}
+	return g_steal_pointer(&writer);
+}
+
+void profile_writer_destroy(struct profile_writer *writer)
+{
+	if (!writer)
+		return;
+	profile_destroy(writer->profile);
+	if (writer->temporary_path)
+		unlink(writer->temporary_path);
+	event_sorter_destroy(writer->sorter);
+	g_hash_table_unref(writer->files_with_text);
+	g_free(writer->temporary_path);
+	g_free(writer);
+}
+
+static uint32_t add_sample(struct profile *profile, struct profile_sample sample)
+{
+	int64_t count = sample.count;
+
+	sample.count = 0;
+	uint32_t id = tables_intern(profile, TABLE_SAMPLES, &sample);
+	struct profile_sample *row = tables_row(profile, TABLE_SAMPLES, id);
+	if (!amount_add(&row->count, count))
+		row->count = -1; /* so that finishing fails */
+	return id;
+}
+
+uint32_t profile_add_row(struct profile_writer *writer, enum profile_table table, const void *row)
+{
+	union any_row bare;
+
+	switch (table) {
+	case TABLE_RUNS:
+	case TABLE_PROCESSES:
+		return tables_append(writer->profile, table, row);
+	case TABLE_DEVICES:
+		bare.device = *(const struct profile_device *)row;
+		bare.device.busy_ns = 0;
+		return tables_intern(writer->profile, table, &bare);
+	case TABLE_SUMMARIES:
+		bare.summary = (struct profile_summary){.key = *(const struct profile_key *)row};
+		return tables_intern(writer->profile, table, &bare);
+	case TABLE_SAMPLES:
+		return add_sample(writer->profile, *(const struct profile_sample *)row);
+	case TABLE_GAPS:
+		return 0;
+	default:
+		return tables_intern(writer->profile, table, row);
+	}
+}
+
+#define X(singular, plural, constant)                                                              \
+	uint32_t profile_add_##singular(struct profile_writer *writer,                             \
+					const struct profile_##singular *row)                      \
+	{                                                                                          \
+		return profile_add_row(writer, TABLE_##constant, row);                             \
+	}
+PROFILE_TABLES(X)
+#undef X
+
+uint32_t profile_add_frames_as_stack(struct profile_writer *writer, const uint32_t *frames,
+				     size_t depth, uint32_t flags)
+{
+	struct profile_stack stack = {.flags = flags};
+
+	if (depth > PROFILE_MAX_STACK_DEPTH) {
+		depth = PROFILE_MAX_STACK_DEPTH;
+		stack.flags |= STACK_TOO_DEEP;
+	}
+	while (depth--)
+		stack.node =
+			profile_add_node(writer, &(struct profile_node){stack.node, frames[depth]});
+	return profile_add_stack(writer, &stack);
+}
+
+void profile_replace_run(struct profile_writer *writer, uint32_t id, const struct profile_run *row)
+{
+	tables_replace(writer->profile, TABLE_RUNS, id, row);
+}
+
+void profile_replace_process(struct profile_writer *writer, uint32_t id,
+			     const struct profile_process *row)
+{
+	tables_replace(writer->profile, TABLE_PROCESSES, id, row);
+}
+
+const struct profile *profile_writer_rows(const struct profile_writer *writer)
+{
+	return writer->profile;
+}
+
+bool profile_writer_has_source(const struct profile_writer *writer, uint32_t file)
+{
+	return g_hash_table_contains(writer->files_with_text, GUINT_TO_POINTER(file));
+}
+
+bool profile_add_source(struct profile_writer *writer, uint32_t file, const void *text, size_t size,
+			struct error *err)
+{
+	if (size > PROFILE_MAX_SOURCE_BYTES ||
+	    !g_hash_table_add(writer->files_with_text, GUINT_TO_POINTER(file)))
+		return true;
+	g_autofree void *packed = g_malloc(ZSTD_compressBound(size));
+	size_t packed_size = ZSTD_compress(packed, ZSTD_compressBound(size), text, size,
+					   SOURCE_COMPRESSION_LEVEL);
+	if (ZSTD_isError(packed_size))
+		return error_set(err, "%s", ZSTD_getErrorName(packed_size));
+	g_autoptr(sqlite3_stmt) insert =
+		database_prepare(writer->profile->db, "INSERT INTO sources VALUES (?, ?)", err);
+	if (!insert)
+		return cannot_write(writer, err);
+	sqlite3_bind_int64(insert, 1, file);
+	sqlite3_bind_blob64(insert, 2, packed, packed_size, SQLITE_STATIC);
+	return database_insert(insert, err) || cannot_write(writer, err);
+}
+
+bool profile_add_event(struct profile_writer *writer, const struct profile_event *event,
+		       struct error *err)
+{
+	if (!event->summary || event->summary > profile_count(writer->profile, TABLE_SUMMARIES) ||
+	    !event_is_valid(event, &profile_summary(writer->profile, event->summary)->key,
+			    &writer->sums))
+		return error_set(err, "an event has an impossible time or size");
+	writer->event_count++;
+	return event_sorter_add(writer->sorter, event, err);
+}
+
+static bool write_block(void *context, const struct profile_event *events, size_t count,
+			struct error *err)
+{
+	struct block_sink *sink = context;
+	size_t size;
+	const void *block = block_encode(sink->codec, events, count, &size);
+
+	progress_show("writing the profile", sink->written, sink->writer->event_count);
+	sink->written += count;
+	summarize_events(sink->writer->profile, sink->sweep, events, count);
+	sqlite3_bind_int64(sink->insert, 1, event_time(&events[0]));
+	sqlite3_bind_int64(sink->insert, 2, event_time(&events[count - 1]));
+	sqlite3_bind_int64(sink->insert, 3, (int64_t)count);
+	sqlite3_bind_blob64(sink->insert, 4, block, size, SQLITE_STATIC);
+	return database_insert(sink->insert, err);
+}
+
+/* Checks the tables as a reader will, so that no profile is written that cannot be opened. */
+static bool write_events(struct profile_writer *writer, struct error *err)
+{
+	AUTO(device_sweep) *sweep = device_sweep_create(writer->profile);
+	AUTO(block_codec) *codec = block_codec_create();
+	g_autoptr(sqlite3_stmt) insert = database_prepare(
+		writer->profile->db, "INSERT INTO event_blocks VALUES (NULL, ?, ?, ?, ?)", err);
+	struct block_sink sink = {writer, sweep, codec, insert, 0};
+	bool written = insert && event_sorter_drain(writer->sorter, write_block, &sink, err);
+
+	progress_clear();
+	return written && tables_check(writer->profile, err);
+}
+
+static bool rename_without_replacing(const char *from, const char *to)
+{
+	if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+		return true;
+	/* Network file systems lack that flag, and some lack hard links too. */
+	if (errno != EEXIST && link(from, to) == 0)
+		return unlink(from) == 0;
+	if (errno == EEXIST || access(to, F_OK) == 0) {
+		errno = EEXIST;
+		return false;
+	}
+	return rename(from, to) == 0;
+}
+
+static bool put_in_place(struct profile_writer *writer, bool replace, struct error *err)
+{
+	const char *from = writer->temporary_path, *to = writer->profile->path;
+	AUTO_CLOSE int fd = open(from, O_RDONLY | O_CLOEXEC);
+
+	/* The spool goes next, so the profile must have reached the disk. */
+	if (fd < 0 || (fsync(fd) != 0 && errno != EINVAL) ||
+	    !(replace ? rename(from, to) == 0 : rename_without_replacing(from, to)))
+		return error_set(err, "%s", g_strerror(errno));
+	g_clear_pointer(&writer->temporary_path, g_free);
+	return true;
+}
+
+bool profile_writer_finish(struct profile_writer *writer, bool replace, struct error *err)
+{
+	struct profile *profile = writer->profile;
+
+	if (!write_events(writer, err) || !tables_save(profile, err) ||
+	    !database_run(profile->db, "COMMIT", err))
+		return cannot_write(writer, err);
+	g_clear_pointer(&profile->db, sqlite3_close);
+	return put_in_place(writer, replace, err) || cannot_write(writer, err);
+}
+
+struct profile *profile_writer_finish_and_open(struct profile_writer *writer, struct error *err)
+{
+	if (!write_events(writer, err) || !database_run(writer->profile->db, "COMMIT", err)) {
+		cannot_write(writer, err);
+		return NULL;
+	}
+	return g_steal_pointer(&writer->profile);
+}
