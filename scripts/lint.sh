@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Runs the linters on the given files, or on every file of the project. With --fix, formats first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${BUILD:-build}
+PATH=$PWD/build/tools/bin:$PATH
+
+fix=false
+if [[ ${1:-} == --fix ]]; then
+	fix=true
+	shift
+fi
+if (($#)); then
+	mapfile -t files < <(find "$@" -type f -not -path '*/__pycache__/*')
+else
+	mapfile -t files < <(find . \( -path ./build -o -path './.*_cache' -o -name .git \
+		-o -name __pycache__ \) -prune -o -type f -printf '%P\n')
+fi
+
+failed=()
+# check PATTERN COMMAND...: runs COMMAND on the files whose paths match PATTERN, if there are any.
+check() {
+	local pattern=$1 matching
+	shift
+	mapfile -t matching < <(printf '%s\n' "${files[@]}" | grep -P "$pattern")
+	((${#matching[@]})) || return 0
+	"$@" "${matching[@]}" || failed+=("$1")
+}
+
+tidy() {
+	local flags
+	read -ra flags < <(make -s BUILD="$build" lint-flags | tail -n 1)
+	printf '%s\n' "$@" | xargs -P "${JOBS:-1}" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
+		{ grep -v 'warnings\? generated' || true; }
+}
+
+c_family='\.(c|h|cu|cuh|cpp|hpp)$'
+if $fix; then
+	check "$c_family" clang-format -i
+	check '\.py$' ruff format -q
+fi
+check "$c_family" clang-format --dry-run -Werror
+check '\.py$' ruff check -q
+check '\.py$' ruff format -q --check
+check '^(?!tests/|test_apps/).*\.py$' mypy --no-error-summary
+check '\.sh$|^\.ci/run$' shellcheck -x
+check '\.c$' tidy
+
+if ((${#failed[@]})); then
+	echo "lint: failed: ${failed[*]}" >&2
+	exit 1
+fi
+echo "lint: clean"
