@@ -7,6 +7,7 @@ PREFIX ?= /usr/local
 CUDA_HOME ?= $(or $(patsubst %/bin/nvcc,%,$(shell command -v nvcc)),/usr/local/cuda)
 NVCC ?= $(CUDA_HOME)/bin/nvcc
 CFLAGS ?= -O2 -g
+HAS_GPU := $(shell nvidia-smi -L 2>/dev/null | grep -m1 -o ^GPU)
 
 # SANITIZE=address,undefined (or thread) instruments the C; give it a BUILD folder of its own.
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
@@ -32,9 +33,15 @@ GPU_INPUTS :=  # what the tests and benchmarks need on a real GPU
 include $(wildcard symbolizer/build.mk cupti_hooks/build.mk attrib/build.mk \
 	tests/fake_cuda/build.mk test_apps/build.mk tests/*/tests.mk bench/build.mk scripts/*.mk)
 
-$(BUILD)/obj/%.o: %.c
+# Says what is missing, in place of the compiler's complaint about a header.
+$(BUILD)/prerequisites-found:
+	@scripts/packages.sh --check build
+	@mkdir -p $(@D) && touch $@
+
+# V=1 shows the whole command.
+$(BUILD)/obj/%.o: %.c | $(BUILD)/prerequisites-found
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(PART_CFLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(if $(V),,@echo "  CC  $<";) $(CC) $(BASE_CFLAGS) $(PART_CFLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

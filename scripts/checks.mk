@@ -18,7 +18,7 @@ lint-flags: $(GENERATED_HEADERS)
 	$(info $(subst ',,$(BASE_CFLAGS) $(CUDA_CFLAGS) $(ATTRIB_CFLAGS) $(SYMBOLIZER_CFLAGS) $(LINT_CFLAGS)))
 
 test:
-	@scripts/packages.sh build test
+	@scripts/packages.sh build dist test
 	@$(MAKE) test-unit
 	@$(MAKE) test-end-to-end
 
@@ -40,7 +40,7 @@ run_pytest = PATH=$(CURDIR)/build/tools/bin:$$PATH $(strict_glib) \
 # The command runs under the sanitizers. The hook cannot, as it lives in programs built without
 # them; its own tests instrument it.
 test-end-to-end:
-	@+$(parallel_make) test-inputs $(if $(shell nvidia-smi -L 2>/dev/null),gpu-inputs)
+	@+$(parallel_make) test-inputs $(if $(HAS_GPU),gpu-inputs)
 	@+$(parallel_make) $(sanitizing) $(SANITIZED)/bin/attrib
 	@mkdir -p $(SANITIZED)/lib/attrib
 	@cp $(BUILD)/lib/attrib/*.so $(SANITIZED)/lib/attrib/
