@@ -1,4 +1,4 @@
-SYMBOLIZER_PACKAGES := libdw libelf glib-2.0 libzstd
+SYMBOLIZER_PACKAGES := libdw libelf glib-2.0 libzstd libdeflate
 SYMBOLIZER_CFLAGS := $(call package_cflags,$(SYMBOLIZER_PACKAGES))
 # libiberty comes as a static library only.
 SYMBOLIZER_LIBS := -liberty $(call package_libs,$(SYMBOLIZER_PACKAGES)) -ldl

@@ -28,13 +28,17 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
 /* `build_id` is that of the file that ran, in hex; NULL or "" accepts any file. Never returns NULL.
- * The file is opened now, and its debug information is read when first needed. */
+ * Opening is cheap, since symbols and DWARF are read when first needed. Open all modules of a
+ * process before its first stack: a tail call may have passed through one that is on no stack. */
 struct symbolizer_module *symbolizer_open(struct symbolizer *symbolizer, const char *path,
 					  const char *build_id);
 
+/* For a file without a build id that is otherwise known to have changed. Call it before any use. */
+void symbolizer_module_mark_changed(struct symbolizer_module *module);
+
 enum symbolizer_debug {
 	SYMBOLIZER_DEBUG_FULL,
-	SYMBOLIZER_DEBUG_LINES,	      /* lines and inline chains, but no call sites: -g1 */
+	SYMBOLIZER_DEBUG_LINES,       /* lines and inline chains, but no call sites: -g1 */
 	SYMBOLIZER_DEBUG_SYMBOLS,     /* a symbol table only */
 	SYMBOLIZER_DEBUG_EXPORTS,     /* stripped */
 	SYMBOLIZER_DEBUG_DWO_MISSING, /* split DWARF without its other half */
@@ -44,10 +48,10 @@ enum symbolizer_debug {
 
 struct symbolizer_module_info {
 	const char *path;
-	const char *build_id;	/* hex: the expected one, else the file's; NULL if neither */
+	const char *build_id;   /* hex: the expected one, else the file's; NULL if neither */
 	const char *debug_path; /* the file that holds the DWARF; NULL without any */
-	const char *problem;	/* a sentence on what is wrong and its cure; NULL if nothing is */
-	int64_t modified_ns;	/* of the file, since the Unix epoch; 0 if unknown */
+	const char *problem;    /* a sentence on what is wrong and its cure; NULL if nothing is */
+	int64_t modified_ns;    /* of the file, since the Unix epoch; 0 if unknown */
 	enum symbolizer_debug debug;
 };
 
@@ -58,7 +62,7 @@ struct symbolizer_module_info symbolizer_module_info(struct symbolizer_module *m
 enum {
 	SYMBOLIZER_FUNCTION_ARTIFICIAL = 1 << 0,  /* compiler-generated; never a lambda's body */
 	SYMBOLIZER_FUNCTION_FROM_SYMBOL = 1 << 1, /* named by an ELF symbol, for want of DWARF */
-	SYMBOLIZER_FUNCTION_EXPORTED = 1 << 2,	  /* in its module's dynamic symbol table */
+	SYMBOLIZER_FUNCTION_EXPORTED = 1 << 2,    /* in its module's dynamic symbol table */
 };
 
 struct symbolizer_function {
@@ -72,19 +76,20 @@ struct symbolizer_function {
 };
 
 enum {
-	SYMBOLIZER_FRAME_INLINED = 1 << 0,	  /* into the next frame out */
-	SYMBOLIZER_FRAME_REBUILT = 1 << 1,	  /* left by a tail call */
+	SYMBOLIZER_FRAME_INLINED = 1 << 0,        /* into the next frame out */
+	SYMBOLIZER_FRAME_REBUILT = 1 << 1,        /* left by a tail call */
 	SYMBOLIZER_FRAME_CALLEE_MISSING = 1 << 2, /* its call's target is not the next frame in */
 	SYMBOLIZER_FRAME_INDIRECT_CALL = 1 << 3,  /* no known target, so a frame may be missing */
-	SYMBOLIZER_FRAME_FOLDED = 1 << 4,	  /* several functions share this code */
+	SYMBOLIZER_FRAME_FOLDED = 1 << 4,         /* several functions share this code */
 };
 
+/* A function without DWARF that left by a tail call is rebuilt with its name and no line. */
 struct symbolizer_frame {
-	struct symbolizer_module *module;	    /* NULL for an address outside every module */
+	struct symbolizer_module *module;           /* NULL for an address outside every module */
 	const struct symbolizer_function *function; /* NULL if nothing covers the address */
 	uint64_t address; /* as given; in a rebuilt frame, the address after its jump */
 	const char *file; /* absolute where the debug information allows; NULL if unknown */
-	uint32_t line;	  /* 0 if unknown */
+	uint32_t line;    /* 0 if unknown */
 	uint32_t column;
 	uint32_t discriminator;
 	uint32_t flags;

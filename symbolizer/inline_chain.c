@@ -1,0 +1,139 @@
+/* One address to its frames: the function that holds it, and each call inlined there. */
+#include "symbolizer/die.h"
+#include "symbolizer/module.h"
+
+#define GNU_DISCRIMINATOR 0x2136 /* an attribute that elfutils has no name for */
+
+struct chain {
+	size_t count;
+	struct symbolizer_frame frames[];
+};
+
+static struct chain *chain_create(size_t count)
+{
+	struct chain *chain = g_malloc0(sizeof *chain + count * sizeof chain->frames[0]);
+	chain->count = count;
+	return chain;
+}
+
+/* Blocks are entered whatever their ranges: some have none, and gcc's may miss their contents. */
+static bool find_inlined_call(Dwarf_Die *scope, uint64_t pc, Dwarf_Die *call, int depth)
+{
+	FOR_EACH_CHILD(child, scope)
+	{
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, pc) > 0) {
+			*call = child;
+			return true;
+		}
+		if (tag == DW_TAG_lexical_block && depth < DIE_MAX_DEPTH &&
+		    find_inlined_call(&child, pc, call, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+static struct source_position call_position(struct units *units, Dwarf_Die *call)
+{
+	Dwarf_Attribute file;
+	return (struct source_position){
+		.file = units_file(units, dwarf_attr(call, DW_AT_call_file, &file)),
+		.line = die_number(call, DW_AT_call_line),
+		.column = die_number(call, DW_AT_call_column),
+		.discriminator = die_number(call, GNU_DISCRIMINATOR),
+	};
+}
+
+static void set_position(struct symbolizer_frame *frame, struct source_position position)
+{
+	frame->file = position.file;
+	if (!position.file || position.line == 0)
+		return;
+	frame->line = position.line;
+	frame->column = position.column;
+	frame->discriminator = position.discriminator;
+}
+
+static struct chain *chain_from_dwarf(struct symbolizer_module *module, struct unit *unit,
+				      Dwarf_Die function, const struct symbol *symbol, uint64_t pc)
+{
+	g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	Dwarf_Die level = function;
+	do
+		g_array_append_val(levels, level);
+	while (levels->len < DIE_MAX_DEPTH && find_inlined_call(&level, pc, &level, 0));
+
+	struct chain *chain = chain_create(levels->len);
+	struct source_position position = unit_find_line(unit, pc);
+	for (size_t i = 0; i < chain->count; i++) {
+		Dwarf_Die *die = &g_array_index(levels, Dwarf_Die, chain->count - 1 - i);
+		bool inlined = i + 1 < chain->count;
+		struct symbolizer_frame *frame = &chain->frames[i];
+		frame->function =
+			function_from_die(module->names, die, inlined ? NULL : symbol, position);
+		frame->flags = inlined ? SYMBOLIZER_FRAME_INLINED : 0;
+		set_position(frame, position);
+		position = call_position(module->units, die);
+	}
+	return chain;
+}
+
+static struct chain *chain_from_symbol(struct symbolizer_module *module, struct unit *unit,
+				       const struct symbol *symbol, uint64_t pc)
+{
+	struct chain *chain = chain_create(1);
+	chain->frames[0].function = function_from_symbol(module->pool, symbol);
+	/* Without the .dwo, the line is that of whatever was inlined here, in another function. */
+	if (!unit || unit_debug(unit) == SYMBOLIZER_DEBUG_DWO_MISSING)
+		return chain;
+	set_position(&chain->frames[0], unit_find_line(unit, pc));
+	if (symbol && chain->frames[0].line) {
+		struct symbolizer_function function = *chain->frames[0].function;
+		function.flags &= ~SYMBOLIZER_FUNCTION_FROM_SYMBOL;
+		chain->frames[0].function = pool_function(module->pool, &function);
+	}
+	/* gcc leaves undescribed only the copy that it makes of an identical function. */
+	if (unit_describes_all_functions(unit))
+		chain->frames[0].flags = SYMBOLIZER_FRAME_FOLDED;
+	return chain;
+}
+
+static struct unit *use_unit(struct symbolizer_module *module, uint64_t pc)
+{
+	struct unit *unit = module->units ? units_find(module->units, pc) : NULL;
+	if (unit && (!module->poorest_used || unit_debug(unit) > unit_debug(module->poorest_used)))
+		module->poorest_used = unit;
+	return unit;
+}
+
+static struct chain *symbolize(struct symbolizer_module *module, uint64_t address)
+{
+	uint64_t pc = address - 1; /* in the call: what follows may be another line or function */
+	struct unit *unit = use_unit(module, pc);
+	const struct symbol *symbol = symbol_table_find(module->symbols, pc);
+	bool folded = symbol_table_is_folded(module->symbols, pc);
+
+	Dwarf_Die function;
+	struct chain *chain =
+		unit && unit_find_function(unit, pc, &function)
+			? chain_from_dwarf(module, unit, function, folded ? NULL : symbol, pc)
+			: chain_from_symbol(module, unit, symbol, pc);
+	for (size_t i = 0; i < chain->count; i++) {
+		chain->frames[i].module = module;
+		chain->frames[i].address = address;
+		chain->frames[i].flags |= folded ? SYMBOLIZER_FRAME_FOLDED : 0;
+	}
+	return chain;
+}
+
+const struct symbolizer_frame *symbolizer_lookup(struct symbolizer_module *module, uint64_t address,
+						 size_t *frame_count)
+{
+	struct chain *chain = g_hash_table_lookup(module->frames, GSIZE_TO_POINTER(address));
+	if (!chain) {
+		chain = symbolize(module_load(module), address);
+		g_hash_table_insert(module->frames, GSIZE_TO_POINTER(address), chain);
+	}
+	*frame_count = chain->count;
+	return chain->frames;
+}
