@@ -1,0 +1,77 @@
+/* Operations as CUPTI's activity records. */
+#include "tests/fake_cuda/cupti/cupti.h"
+
+#define PLACED(at)                                                                                 \
+	.start = (at)->start_ns, .end = (at)->end_ns, .deviceId = (at)->device,                    \
+	.contextId = (at)->context, .streamId = (at)->stream, .correlationId = (at)->correlation,  \
+	.graphId = (at)->graph, .graphNodeId = (at)->graph_node
+
+static CUpti_ActivityKernel9 kernel_record(const struct operation *kernel,
+					   const struct placement *at)
+{
+	return (CUpti_ActivityKernel9){
+		.kind = activity_serializes_kernels() ? CUPTI_ACTIVITY_KIND_KERNEL
+						      : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+		PLACED(at),
+		.completed = at->end_ns,
+		.name = kernel->name,
+		.registersPerThread = 16,
+		.gridX = kernel->grid[0],
+		.gridY = kernel->grid[1],
+		.gridZ = kernel->grid[2],
+		.blockX = kernel->block[0],
+		.blockY = kernel->block[1],
+		.blockZ = kernel->block[2],
+		.clusterX = kernel->cluster[0],
+		.clusterY = kernel->cluster[1],
+		.clusterZ = kernel->cluster[2],
+		.dynamicSharedMemory = kernel->shared_bytes,
+	};
+}
+
+#define COPIED(copy)                                                                               \
+	.copyKind = (copy)->direction, .srcKind = (copy)->source, .dstKind = (copy)->destination,  \
+	.bytes = (copy)->bytes
+
+union record record_make(const struct operation *operation, const struct placement *at)
+{
+	union record record = {.room_for_later_versions = {0}};
+	if (operation->kind == OPERATION_KERNEL)
+		record.kernel = kernel_record(operation, at);
+	else if (operation->kind == OPERATION_MEMSET)
+		record.memset = (CUpti_ActivityMemset4){.kind = CUPTI_ACTIVITY_KIND_MEMSET,
+							PLACED(at),
+							.bytes = operation->bytes,
+							.memoryKind = operation->destination};
+	else if (operation->direction == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP)
+		record.peer_copy =
+			(CUpti_ActivityMemcpyPtoP4){.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+						    PLACED(at),
+						    COPIED(operation),
+						    .srcDeviceId = at->device,
+						    .dstDeviceId = operation->destination_device};
+	else
+		record.copy = (CUpti_ActivityMemcpy5){
+			.kind = CUPTI_ACTIVITY_KIND_MEMCPY, PLACED(at), COPIED(operation)};
+	/* Serial tracing spoils the times of a graph's kernels. */
+	if (record.any.kind == CUPTI_ACTIVITY_KIND_KERNEL && at->graph)
+		record_clear_times(&record);
+	return record;
+}
+
+#define SAME_TIMES(type)                                                                           \
+	(offsetof(type, start) == offsetof(CUpti_ActivityKernel9, start) &&                        \
+	 offsetof(type, end) == offsetof(CUpti_ActivityKernel9, end))
+_Static_assert(SAME_TIMES(CUpti_ActivityMemcpy5) && SAME_TIMES(CUpti_ActivityMemcpyPtoP4) &&
+		       SAME_TIMES(CUpti_ActivityMemset4),
+	       "every kind has its times where a kernel has");
+
+uint64_t record_end_ns(const union record *record)
+{
+	return record->kernel.end;
+}
+
+void record_clear_times(union record *record)
+{
+	record->kernel.start = record->kernel.end = 0;
+}

@@ -1,0 +1,220 @@
+/* Device memory is zeroed host memory. Copies and memsets really happen, at the call. */
+#include <string.h>
+
+#include "tests/fake_cuda/driver/driver.h"
+
+#define TRANSFER_SETUP_NS 1000
+#define BYTES_PER_NS 25
+
+struct allocation {
+	struct allocation *next;
+	char *start;
+	size_t bytes;
+	CUpti_ActivityMemoryKind kind;
+	uint32_t device;
+};
+
+static struct allocation *allocations;
+
+static CUresult memory_allocate(void **start, size_t bytes, CUpti_ActivityMemoryKind kind)
+{
+	LOCKED;
+	*start = calloc(1, bytes + 1);
+	if (!*start)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	struct allocation *added = allocate(sizeof *added);
+	*added = (struct allocation){allocations, *start, bytes, kind, fake_driver_device_id(NULL)};
+	allocations = added;
+	return CUDA_SUCCESS;
+}
+
+static CUresult device_allocate(CUdeviceptr *start, size_t bytes)
+{
+	return memory_allocate((void **)start, bytes, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+}
+
+static CUresult memory_free(void *start)
+{
+	LOCKED;
+	for (struct allocation **link = &allocations; *link; link = &(*link)->next) {
+		struct allocation *found = *link;
+		if (found->start != start)
+			continue;
+		*link = found->next;
+		free(found->start);
+		free(found);
+		return CUDA_SUCCESS;
+	}
+	return CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult wait_and_free(void *start)
+{
+	stream_wait(NULL);
+	return memory_free(start);
+}
+
+static struct allocation describe(const char *address)
+{
+	LOCKED;
+	for (const struct allocation *each = allocations; each; each = each->next)
+		if (address >= each->start && address <= each->start + each->bytes)
+			return *each;
+	return (struct allocation){.kind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE};
+}
+
+static CUpti_ActivityMemcpyKind direction_of(const struct allocation *from,
+					     const struct allocation *to)
+{
+	const bool to_device = to->kind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
+	if (from->kind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE)
+		return to_device ? CUPTI_ACTIVITY_MEMCPY_KIND_HTOD
+				 : CUPTI_ACTIVITY_MEMCPY_KIND_HTOH;
+	if (!to_device)
+		return CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
+	return from->device == to->device ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOD
+					  : CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
+}
+
+struct operation copy_operation(const void *to, const void *from, size_t bytes)
+{
+	const struct allocation source = describe(from), destination = describe(to);
+	return (struct operation){
+		.kind = OPERATION_COPY,
+		.duration_ns = TRANSFER_SETUP_NS + bytes / BYTES_PER_NS,
+		.bytes = bytes,
+		.direction = direction_of(&source, &destination),
+		.source = source.kind,
+		.destination = destination.kind,
+		.destination_device = destination.device,
+	};
+}
+
+struct operation memset_operation(size_t bytes)
+{
+	return (struct operation){
+		.kind = OPERATION_MEMSET,
+		.duration_ns = TRANSFER_SETUP_NS + bytes / BYTES_PER_NS,
+		.bytes = bytes,
+		.destination = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+	};
+}
+
+/* As on a real GPU, an asynchronous copy into pageable memory blocks too. */
+static CUresult copy_async(uintptr_t to, uintptr_t from, size_t bytes, CUstream stream)
+{
+	if (bytes == 0)
+		return CUDA_SUCCESS;
+	memmove((void *)to, (void *)from, bytes);
+	const struct operation copy = copy_operation((void *)to, (void *)from, bytes);
+	const CUresult result = stream_submit(stream, &copy);
+	const bool blocks = copy.destination == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
+	return result == CUDA_SUCCESS && blocks ? stream_wait(stream) : result;
+}
+
+static CUresult copy_and_wait(uintptr_t to, uintptr_t from, size_t bytes)
+{
+	const CUresult result = copy_async(to, from, bytes, NULL);
+	return result == CUDA_SUCCESS ? stream_wait(NULL) : result;
+}
+
+static CUresult fill(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream)
+{
+	memset((void *)to, value, bytes);
+	const struct operation operation = memset_operation(bytes);
+	return stream_submit(stream, &operation);
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address)
+{
+	const CUpti_ActivityMemoryKind kind = describe((char *)address).kind;
+	if (attribute != CU_POINTER_ATTRIBUTE_MEMORY_TYPE ||
+	    kind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
+		return CUDA_ERROR_INVALID_VALUE;
+	*(CUmemorytype *)value = kind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE ? CU_MEMORYTYPE_DEVICE
+									   : CU_MEMORYTYPE_HOST;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *start, size_t bytes)
+{
+	TRACED(cuMemAlloc_v2, device_allocate(start, bytes), start, bytes);
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *start, size_t bytes, CUstream stream)
+{
+	TRACED(cuMemAllocAsync, device_allocate(start, bytes), start, bytes, stream);
+}
+
+CUresult cuMemHostAlloc(void **start, size_t bytes, unsigned flags)
+{
+	TRACED(cuMemHostAlloc, memory_allocate(start, bytes, CUPTI_ACTIVITY_MEMORY_KIND_PINNED),
+	       start, bytes, flags);
+}
+
+CUresult cuMemFree_v2(CUdeviceptr start)
+{
+	TRACED(cuMemFree_v2, wait_and_free((void *)start), start);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr start, CUstream stream)
+{
+	TRACED(cuMemFreeAsync, memory_free((void *)start), start, stream);
+}
+
+CUresult cuMemFreeHost(void *start)
+{
+	TRACED(cuMemFreeHost, wait_and_free(start), start);
+}
+
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+	TRACED(cuMemcpy, copy_and_wait(to, from, bytes), to, from, bytes);
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes)
+{
+	TRACED(cuMemcpyHtoD_v2, copy_and_wait(to, (uintptr_t)from, bytes), to, from, bytes);
+}
+
+CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
+{
+	TRACED(cuMemcpyDtoH_v2, copy_and_wait((uintptr_t)to, from, bytes), to, from, bytes);
+}
+
+CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+	TRACED(cuMemcpyDtoD_v2, copy_async(to, from, bytes, NULL), to, from, bytes);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+	TRACED(cuMemcpyAsync, copy_async(to, from, bytes, stream), to, from, bytes, stream);
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
+{
+	TRACED(cuMemcpyHtoDAsync_v2, copy_async(to, (uintptr_t)from, bytes, stream), to, from,
+	       bytes, stream);
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+	TRACED(cuMemcpyDtoHAsync_v2, copy_async((uintptr_t)to, from, bytes, stream), to, from,
+	       bytes, stream);
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+	TRACED(cuMemcpyDtoDAsync_v2, copy_async(to, from, bytes, stream), to, from, bytes, stream);
+}
+
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t bytes)
+{
+	TRACED(cuMemsetD8_v2, fill(to, value, bytes, NULL), to, value, bytes);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream)
+{
+	TRACED(cuMemsetD8Async, fill(to, value, bytes, stream), to, value, bytes, stream);
+}
