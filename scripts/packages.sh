@@ -21,11 +21,16 @@ requirements() {
 		build libzstd-dev        library libzstd
 		build libjansson-dev     library jansson
 		build libxxhash-dev      library libxxhash
+		build libdeflate-dev     header libdeflate.h
 		dist  patchelf           program patchelf
 		dist  binutils           program objdump
 		test  libcmocka-dev      library cmocka
 		test  clang              program clang++
 		test  llvm               program llvm-symbolizer
+		test  lld                program ld.lld
+		test  dwz                program dwz
+		test  libomp-dev         package libomp-dev
+		test  libdebuginfod1     runtime libdebuginfod.so.1
 		test  openmpi-bin        program mpirun
 		test  man-db             program man
 		test  python3-venv       module ensurepip
@@ -46,6 +51,8 @@ has() {
 	header) cc -E -include "$2" -x c /dev/null ;;
 	library) pkg-config --exists "$2" ;;
 	module) python3 -c "import $2" ;;
+	runtime) PATH=$PATH:/sbin ldconfig -p | grep "$2" ;;
+	package) ! command -v dpkg || dpkg -s "$2" ;;
 	esac >/dev/null 2>&1
 }
 
