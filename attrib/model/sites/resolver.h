@@ -38,7 +38,7 @@ struct site {
 		*function;  /* a lambda or OpenMP body has the name of the one around it; or NULL */
 	const char *module; /* base name; NULL for work with no known origin */
 	/* "softmax.cu:31", with as many folders as tell files of one name apart; else the function;
-	 * else "app+0x1a2b"; else "(unknown)". */
+	 * else "app+0x1a2b"; else "(library code)" or "(unknown)". */
 	const char *label;
 	const char *call; /* never NULL */
 	uint32_t ordinal; /* 1, 2, ... among like calls of one statement; 0 for an only one */
