@@ -1,7 +1,7 @@
 /* The FILE operands of a reading command, as one profile. */
 #pragma once
 
-#include "attrib/profile/profile.h"
+#include "attrib/profile/writer.h"
 
 /* Each operand is a profile or a spool folder, which is left unchanged. Several are merged, one
  * open at a time, and one that is named twice counts once. With none, this takes the newest
@@ -9,3 +9,7 @@
  * `label`, unless NULL, receives a name for titles, such as "a.attrib and 7 more"; g_free it. */
 struct profile *inputs_open(int operand_count, char *const *operands, char **label,
 			    struct error *err);
+
+/* The two steps of that, for a caller with its own writer: the paths, never none; their merging. */
+GPtrArray *inputs_resolve(int operand_count, char *const *operands, struct error *err);
+bool inputs_add(struct profile_writer *writer, const GPtrArray *paths, struct error *err);

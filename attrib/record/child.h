@@ -1,0 +1,19 @@
+/* Runs the program as if attrib were not between it and its caller: same process group, terminal,
+ * descriptors, signal mask and dispositions. A signal sent to attrib alone is passed on, and one
+ * that the program got too is not sent twice. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "attrib/util/error.h"
+
+struct child_outcome {
+	int status; /* as a shell gives it: 128+N for signal N */
+	int signal; /* that ended it, or 0 */
+	int pid;
+};
+
+/* Returns when the program has ended. If it cannot be started, returns false with 125, 126 or 127
+ * in `status`. Afterwards stdin and stdout are /dev/null, and signals are as interrupt.h says. */
+bool child_run(const char *path, char *const *argv, char *const *environment,
+	       struct child_outcome *outcome, struct error *err);

@@ -1,0 +1,54 @@
+/* Follows a process's CUDA graphs, to tell which call made the node behind a replayed operation.
+ *
+ * A node's origin is copied along as graphs are cloned, embedded and instantiated. Updates give a
+ * node a history, because they can be in the spool ahead of operations that ran before them. */
+#pragma once
+
+#include <glib.h>
+
+#include "attrib/record/definitions.h"
+
+/* The call that captured or added a node. `stack` and `kernel` are rows of the profile. */
+struct node_origin {
+	const char *api;
+	uint32_t stack;
+	uint32_t kernel;
+	enum spool_node_type type;
+};
+
+struct graphs;
+
+struct graphs *graphs_create(struct definitions *definitions);
+void graphs_destroy(struct graphs *graphs);
+DEFINE_AUTO(graphs)
+
+/* The first reading of the spool, with every record. */
+void graphs_preview(struct graphs *graphs, const struct spool_entry *entry);
+/* The second, with the graph records. */
+void graphs_apply(struct graphs *graphs, const struct spool_entry *entry);
+
+/* The origin of an operation that was launched at `launch_ns`; NULL if it cannot be known. */
+const struct node_origin *graphs_origin(struct graphs *graphs,
+					const struct spool_graph_place *place,
+					enum spool_node_type type, uint32_t kernel,
+					int64_t launch_ns);
+
+/* The origins of the operations that a launch of `graph` is sure to make, as pointers. */
+GPtrArray *graphs_certain_operations(struct graphs *graphs, uint32_t graph, int64_t launch_ns);
+
+/* Who launched a graph. All but the time are rows of the profile. */
+struct graph_launch {
+	int64_t start_ns;
+	uint32_t thread;
+	uint32_t stack;
+	uint32_t range;
+};
+
+/* An operation in a conditional body does not name its launch, so that is inferred from the
+ * launches that were made, and from those that other operations show to be running. */
+void graphs_note_launch(struct graphs *graphs, uint32_t graph, const struct graph_launch *launch);
+void graphs_note_running(struct graphs *graphs, uint32_t graph, const struct graph_launch *launch,
+			 int64_t operation_start_ns);
+/* NULL if there is none. */
+const struct graph_launch *graphs_launch_at(struct graphs *graphs, uint32_t graph,
+					    int64_t operation_start_ns);

@@ -1,0 +1,22 @@
+/* The environment that loads the hook into a program: the caller's own, with a few additions. */
+#pragma once
+
+#include <glib.h>
+
+#include "attrib/util/error.h"
+
+struct hook_settings {
+	const char *hook;          /* absolute */
+	const GPtrArray *cupti;    /* of struct cupti_copy * */
+	const char *spool;         /* absolute */
+	const char *nested;        /* NULL for the default */
+	const char *capture_range; /* or NULL */
+};
+
+/* Release with g_strfreev. */
+char **hook_environment_create(const struct hook_settings *settings);
+
+/* The library of another tool, such as nsys, that this environment loads instead; or NULL. */
+const char *hook_environment_other_tool(void);
+
+bool hook_environment_check_capture_range(const char *capture_range, struct error *err);

@@ -1,0 +1,25 @@
+/* What can be learnt about a program before it runs. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "attrib/util/cleanup.h"
+#include "attrib/util/error.h"
+
+struct program {
+	char *path;        /* contains a slash */
+	char *interpreter; /* a script's, through env(1) if need be; else NULL */
+	GStrv run_paths;   /* where it looks for its libraries; never NULL */
+	int cuda_major;    /* of the toolkit that built it; 0 if unknown */
+	bool is_elf;
+	bool has_kernels;
+	bool is_static;    /* cannot load the driver, nor so the hook */
+	bool changes_user; /* set-user-ID or set-group-ID */
+};
+
+/* Looks `name` up as the shell does. On failure, `*exists` tells a file that cannot be run from
+ * one that is missing. */
+struct program *program_find(const char *name, bool *exists, struct error *err);
+void program_destroy(struct program *program);
+DEFINE_AUTO(program)

@@ -1,0 +1,34 @@
+/* run.json in a spool folder: what the launcher knew. It is written before the program starts and
+ * again when it ends, so that a profile made later, by anyone, equals the one `run` would make. */
+#pragma once
+
+#include "attrib/model/sites/rules.h"
+
+#define RUN_DESCRIPTION_NAME "run.json"
+
+struct run_description {
+	struct profile_run run;
+	int64_t launcher_pid;
+	int64_t program_pid;       /* 0 until it has ended */
+	int signal;                /* that ended the program, or 0 */
+	bool without_source;       /* --no-source */
+	const char *capture_range; /* or NULL */
+	struct site_rules *rules;
+	GPtrArray *debug_directories;
+	GStringChunk *strings;
+};
+
+/* Of a run that nothing is known about. */
+struct run_description *run_description_create(void);
+void run_description_destroy(struct run_description *description);
+DEFINE_AUTO(run_description)
+
+/* A copy of `text` that lasts as long as the description. NULL stays NULL. */
+const char *run_description_keep(struct run_description *description, const char *text);
+
+/* A NULL-terminated argv as one would type it. Release with g_free. */
+char *run_description_quote(char *const *argv);
+
+struct run_description *run_description_read(const char *spool, struct error *err);
+bool run_description_write(const struct run_description *description, const char *spool,
+			   struct error *err);

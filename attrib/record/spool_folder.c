@@ -1,0 +1,88 @@
+#include "attrib/record/spool_folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#include "attrib/record/liveness.h"
+#include "attrib/record/ring_salvage.h"
+#include "attrib/record/run_description.h"
+#include "attrib/record/saved_stacks.h"
+#include "attrib/record/spool_reader.h"
+
+bool path_is_spool(const char *path)
+{
+	char magic[sizeof SPOOL_MAGIC] = "";
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return g_file_test(path, G_FILE_TEST_IS_DIR);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && read(fd, magic, sizeof magic - 1) > 0 && g_str_equal(magic, SPOOL_MAGIC);
+}
+
+GPtrArray *spool_folder_list(const char *folder, struct error *err)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, NULL, versionsort);
+	if (count < 0) {
+		error_from_errno(err, "cannot list %s", folder);
+		return NULL;
+	}
+
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		/* A Mac adds ._NAME files to what it copies. */
+		if (g_str_has_suffix(name, SPOOL_SUFFIX) && !g_str_has_prefix(name, "._") &&
+		    !g_file_test(path, G_FILE_TEST_IS_DIR))
+			g_ptr_array_add(paths, g_steal_pointer(&path));
+		free(entries[i]);
+	}
+	free(entries);
+	return paths;
+}
+
+bool spool_folder_in_use(const char *folder)
+{
+	struct error ignored;
+	AUTO(run_description) *description = run_description_read(folder, &ignored);
+
+	if (description && description->launcher_pid != getpid() &&
+	    process_is_alive(description->run.host, description->launcher_pid,
+			     description->run.start_ns))
+		return true;
+
+	g_autoptr(GPtrArray) paths = spool_folder_list(folder, &ignored);
+	for (unsigned i = 0; paths && i < paths->len; i++) {
+		AUTO(spool_reader) *reader = spool_reader_open(paths->pdata[i], &ignored);
+		if (reader && spool_reader_is_running(reader))
+			return true;
+	}
+	return false;
+}
+
+void spool_folder_salvage(const char *folder)
+{
+	struct error ignored;
+	g_autoptr(GPtrArray) paths = spool_folder_list(folder, &ignored);
+
+	for (unsigned i = 0; paths && i < paths->len; i++)
+		ring_salvage(paths->pdata[i], &ignored);
+}
+
+bool spool_folder_remove(const char *folder, struct error *err)
+{
+	g_autoptr(GPtrArray) paths = spool_folder_list(folder, err);
+	if (!paths)
+		return false;
+
+	for (unsigned i = 0; i < paths->len; i++)
+		ring_discard(paths->pdata[i]);
+	g_ptr_array_add(paths, g_build_filename(folder, SAVED_STACKS_NAME, NULL));
+	g_ptr_array_add(paths, g_build_filename(folder, RUN_DESCRIPTION_NAME, NULL));
+	for (unsigned i = 0; i < paths->len; i++)
+		if (unlink(paths->pdata[i]) != 0 && errno != ENOENT)
+			return error_from_errno(err, "cannot remove %s", (char *)paths->pdata[i]);
+	return rmdir(folder) == 0 || error_from_errno(err, "cannot remove %s", folder);
+}

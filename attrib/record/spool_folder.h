@@ -1,0 +1,22 @@
+/* NAME.attrib.spool/: run.json, one spool file per process image, and perhaps symbols.attrib. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "attrib/util/error.h"
+
+/* Whether `path` is a folder, or one process's spool file. Says nothing of its health. */
+bool path_is_spool(const char *path);
+
+/* The paths of the spool files, by host and then pid. */
+GPtrArray *spool_folder_list(const char *folder, struct error *err);
+
+/* Whether its launcher, or a process that writes to it, is known to be alive. */
+bool spool_folder_in_use(const char *folder);
+
+/* Moves what dead processes left in their rings into their files. A failure loses nothing. */
+void spool_folder_salvage(const char *folder);
+
+/* Removes only the files that belong in a spool, so a folder that holds others stays. */
+bool spool_folder_remove(const char *folder, struct error *err);

@@ -1,0 +1,24 @@
+/* A run's spool into a profile. */
+#pragma once
+
+#include "attrib/profile/writer.h"
+
+/* What may be added to the run's own settings. Zeros add nothing. */
+struct import_options {
+	bool without_source;
+	bool debuginfod;
+	GPtrArray *debug_directories; /* of const char * */
+	GPtrArray *source_maps;       /* of "OLD=NEW" */
+};
+
+/* `path` is a spool folder, or one file of one. It is left unchanged. `*whole`, unless NULL, tells
+ * whether the profile now has all that the spool holds or is going to hold. */
+bool spool_import(struct profile_writer *writer, const char *path,
+		  const struct import_options *options, bool *whole, struct error *err);
+
+/* Salvages the folder's rings, and writes its profile into `writer`, which this finishes. The
+ * folder is then removed; but if `keep` is set, or it holds what the profile lacks, it stays and
+ * gains the symbolized stacks. Returns the profile, which is at `output`. */
+struct profile *spool_convert(struct profile_writer *writer, const char *folder, const char *output,
+			      const struct import_options *options, bool replace, bool keep,
+			      struct error *err);
