@@ -1,0 +1,296 @@
+#include <signal.h>
+
+#include "attrib/commands/symbol_options.h"
+#include "attrib/record/child.h"
+#include "attrib/record/hook_environment.h"
+#include "attrib/record/job.h"
+#include "attrib/record/libraries.h"
+#include "attrib/record/output_path.h"
+#include "attrib/record/run_description.h"
+#include "attrib/record/spool_folder.h"
+#include "attrib/util/progress.h"
+#include "attrib/views/run_summary.h"
+
+/* Workers that are told to stop as their parent exits need a moment to do so. */
+#define STRAGGLER_WAIT_US 2000000
+#define STRAGGLER_POLL_US 20000
+
+struct run_settings {
+	const char *output;
+	bool force;
+	bool quiet;
+	bool keep_spool;
+	const char *cupti;
+	int nested;
+	const char *capture_range;
+	GPtrArray *library;
+	GPtrArray *user;
+	struct import_options import;
+};
+
+/* All that is found out and reserved before the program starts. */
+struct plan {
+	struct program *program;
+	struct run_description *description;
+	char *output;
+	char *spool; /* as the user would name it */
+	char **environment;
+};
+
+extern const struct command run_command;
+
+static const char *const nested_choices[] = {"auto", "always", "never", NULL};
+
+static void plan_deinit(struct plan *plan)
+{
+	program_destroy(plan->program);
+	run_description_destroy(plan->description);
+	g_free(plan->output);
+	g_free(plan->spool);
+	g_strfreev(plan->environment);
+}
+
+static int64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static bool describe(struct run_description *description, const struct run_settings *settings,
+		     char **argv, struct error *err)
+{
+	g_autofree char *name = g_path_get_basename(argv[0]);
+	g_autofree char *command = run_description_quote(argv);
+	g_autofree char *directory = g_get_current_dir();
+	const GPtrArray *debug_directories = settings->import.debug_directories;
+
+	description->run.program = run_description_keep(description, name);
+	description->run.command = run_description_keep(description, command);
+	description->run.directory = run_description_keep(description, directory);
+	description->run.host = g_get_host_name();
+	description->run.rank = job_rank();
+	description->launcher_pid = getpid();
+	description->without_source = settings->import.without_source;
+	description->capture_range = settings->capture_range;
+	for (unsigned i = 0; debug_directories && i < debug_directories->len; i++) {
+		g_autofree char *absolute =
+			g_canonicalize_filename(debug_directories->pdata[i], NULL);
+		g_ptr_array_add(description->debug_directories,
+				(char *)run_description_keep(description, absolute));
+	}
+	return site_rules_add_attribrc(description->rules, NULL, err) &&
+	       site_rules_add_options(description->rules, settings->library, settings->user,
+				      settings->import.source_maps, err);
+}
+
+static bool claim_output(struct plan *plan, const struct run_settings *settings, struct error *err)
+{
+	const struct profile_run *run = &plan->description->run;
+
+	plan->output = settings->output ? output_path_expand(settings->output, run->rank, err)
+					: output_path_claim_default(run->program, run->rank, err);
+	if (!plan->output ||
+	    (settings->output && !output_path_claim(plan->output, settings->force, err)))
+		return false;
+	plan->spool = g_strconcat(plan->output, SPOOL_FOLDER_SUFFIX, NULL);
+	return true;
+}
+
+static bool prepare(struct plan *plan, const struct run_settings *settings, char **argv,
+		    struct error *err)
+{
+	if (hook_environment_other_tool())
+		return error_set(
+			err,
+			"another tool is set to load into CUDA programs (%s), and CUDA takes "
+			"only one. Run attrib outside that tool, or unset CUDA_INJECTION64_PATH",
+			hook_environment_other_tool());
+
+	g_autofree char *hook = libraries_find_hook(err);
+	g_autoptr(GPtrArray) cupti =
+		hook ? libraries_find_cupti(settings->cupti, plan->program, argv, err) : NULL;
+	plan->description = run_description_create();
+	if (!cupti || !symbol_options_check(&settings->import, err) ||
+	    !describe(plan->description, settings, argv, err) || !claim_output(plan, settings, err))
+		return false;
+
+	g_autofree char *spool = realpath(plan->spool, NULL);
+	plan->environment = hook_environment_create(&(struct hook_settings){
+		.hook = hook,
+		.cupti = cupti,
+		.spool = spool,
+		.nested = settings->nested ? nested_choices[settings->nested] : NULL,
+		.capture_range = settings->capture_range,
+	});
+	return true;
+}
+
+static bool record(struct plan *plan, char **argv, struct child_outcome *outcome, struct error *err)
+{
+	struct run_description *description = plan->description;
+	struct error ignored;
+
+	outcome->status = STATUS_RUN_FAILED;
+	description->run.start_ns = clock_ns(CLOCK_REALTIME);
+	bool described = run_description_write(description, plan->spool, err);
+	int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+	if (!described || !child_run(plan->program->path, argv, plan->environment, outcome, err)) {
+		spool_folder_remove(plan->spool, &ignored);
+		return false;
+	}
+	description->run.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - started_ns;
+	description->run.exit_status = outcome->status;
+	description->signal = outcome->signal;
+	description->program_pid = outcome->pid;
+	/* On a full disk the first description stands. */
+	run_description_write(description, plan->spool, &ignored);
+
+	for (int waited_us = 0; waited_us < STRAGGLER_WAIT_US && spool_folder_in_use(plan->spool);
+	     waited_us += STRAGGLER_POLL_US)
+		g_usleep(STRAGGLER_POLL_US);
+	return true;
+}
+
+static void announce(const struct plan *plan, const struct profile *profile)
+{
+	g_autofree char *all_ranks = output_path_of_all_ranks(plan->output);
+	int64_t rank = plan->description->run.rank;
+	struct error err;
+
+	if (rank == 0)
+		command_note("saved %s, and each other rank saves its own. Next: attrib report %s",
+			     plan->output, all_ranks ? all_ranks : "FILE...");
+	if (rank >= 0)
+		return;
+	(void)err;
+	if (g_file_test(plan->spool, G_FILE_TEST_IS_DIR))
+		fprintf(stderr, "Kept %s.\n", plan->spool);
+	fprintf(stderr, "Saved %s.%s\n", plan->output,
+		profile_count(profile, TABLE_SUMMARIES)
+			? " Next: attrib browse | attrib annotate | attrib export"
+			: "");
+}
+
+static bool save(const struct plan *plan, const struct run_settings *settings, struct error *err)
+{
+	/* The other options are in the run's description. */
+	struct import_options options = {.debuginfod = settings->import.debuginfod};
+	AUTO(profile_writer) *writer = profile_writer_create(plan->output, err);
+	AUTO(profile) *profile = writer ? spool_convert(writer, plan->spool, plan->output, &options,
+							settings->force, settings->keep_spool, err)
+					: NULL;
+
+	progress_clear();
+	if (profile && !settings->quiet)
+		announce(plan, profile);
+	return profile != NULL;
+}
+
+static int refuse(const struct error *err, int status)
+{
+	command_fail(err);
+	return status;
+}
+
+static int run_main(void *options, int operand_count, char **argv)
+{
+	const struct run_settings *settings = options;
+	__attribute__((cleanup(plan_deinit))) struct plan plan = {0};
+	struct child_outcome outcome;
+	struct error err;
+	bool exists;
+
+	if (operand_count == 0)
+		return command_misused(&run_command, "name the program to run");
+	if (!hook_environment_check_capture_range(settings->capture_range, &err))
+		return command_misused(&run_command, "%s", err.message);
+	if (!(plan.program = program_find(argv[0], &exists, &err)))
+		return refuse(&err, exists ? STATUS_CANNOT_EXECUTE : STATUS_NOT_FOUND);
+	if (!prepare(&plan, settings, argv, &err))
+		return refuse(&err, STATUS_RUN_FAILED);
+	if (!record(&plan, argv, &outcome, &err))
+		return refuse(&err, outcome.status);
+
+	progress_set_muted(settings->quiet || plan.description->run.rank >= 0);
+	if (save(&plan, settings, &err))
+		return outcome.status;
+	command_fail(&err);
+	if (g_file_test(plan.spool, G_FILE_TEST_IS_DIR))
+		command_note(
+			"the recording is kept. `attrib recover %s` makes its profile; add -o to "
+			"put that elsewhere",
+			plan.spool);
+	return outcome.status ? outcome.status : STATUS_RUN_FAILED;
+}
+
+#define AT(field) offsetof(struct run_settings, field)
+
+static const char *const capture_choices[] = {"profiler-api", "nvtx:", NULL};
+
+static const struct option_spec output_options[] = {
+	{"output", 'o', OPTION_TEXT, AT(output), "FILE",
+	 "the profile; %p is the pid, %h the host, %r the rank and %q{VAR} a variable (default: "
+	 "PROGRAM.N.attrib)",
+	 NULL},
+	{"force", 'f', OPTION_FLAG, AT(force), NULL, "replace FILE if it exists", NULL},
+	{"quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "print nothing but errors", NULL},
+	{"keep-spool", 0, OPTION_FLAG, AT(keep_spool), NULL,
+	 "keep the raw recording too, in FILE.spool", NULL},
+	{0},
+};
+
+static const struct option_spec recording_options[] = {
+	{"capture-range", 0, OPTION_TEXT, AT(capture_range), "RANGE",
+	 "record only from cudaProfilerStart to Stop (profiler-api), or inside an NVTX range "
+	 "(nvtx:NAME or nvtx:NAME@DOMAIN)",
+	 capture_choices},
+	{"nested", 0, OPTION_CHOICE, AT(nested), NULL,
+	 "when to run a kernel that launches kernels alone, which is the only way to time them; "
+	 "auto "
+	 "does so where that is safe",
+	 nested_choices},
+	{"cupti", 0, OPTION_TEXT, AT(cupti), "FILE",
+	 "the libcupti to use, or a folder that holds it", NULL},
+	{0},
+};
+
+static const struct option_spec rule_options[] = {
+	{"library", 0, OPTION_LIST, AT(library), "PATTERN",
+	 "a path, module, namespace or function that is not your code", NULL},
+	{"user", 0, OPTION_LIST, AT(user), "PATTERN", "one that is", NULL},
+	{0},
+};
+
+static const struct option_group groups[] = {
+	{"Output", output_options, 0},
+	{"Recording", recording_options, 0},
+	{"Your code (stored in the profile; reading can override it)", rule_options, 0},
+	{"Symbols and sources", symbol_options, AT(import)},
+	{0},
+};
+
+const struct command run_command = {
+	.name = "run",
+	.position = 10,
+	.operands = "[--] PROGRAM [ARG...]",
+	.summary = "record a program, and show which lines cost GPU time",
+	.details =
+		"Runs PROGRAM and the processes that it starts, saves a profile, and prints the "
+		"top "
+		"of the report on stderr. Build with -g to get lines; optimisation can stay on.\n\n"
+		"The program's input, output, signals and exit status are its own (128+N for "
+		"signal "
+		"N). attrib's own failures exit with 125, or with 126 and 127 for a program that "
+		"cannot be run or found.\n\n"
+		"As a rank under mpirun, srun or torchrun, it adds .rankN to the file's name and "
+		"prints no table.",
+	.examples = "attrib run ./softmax\n"
+		    "attrib run -o step.attrib --capture-range nvtx:step python train.py\n"
+		    "mpirun -n 8 attrib run -o job.attrib -- ./solver",
+	.groups = groups,
+	.settings_size = sizeof(struct run_settings),
+	.runs_program = true,
+	.main = run_main,
+};
