@@ -20,8 +20,8 @@ static uint64_t sign_extend(uint64_t value, unsigned bits)
 static struct branch decode_x86(struct cursor code, uint64_t address)
 {
 	static const struct {
-		uint16_t opcode, mask; /* first byte lowest */
-		uint8_t opcode_size, offset_size;
+		unsigned opcode, mask; /* first byte lowest */
+		unsigned opcode_size, offset_size;
 		enum branch_kind kind;
 		bool through_slot;
 	} forms[] = {

@@ -26,8 +26,7 @@ static bool lists_all_tail_calls(Dwarf_Die *function)
 
 static void collect_sites(Dwarf_Die *scope, GArray *sites, int depth)
 {
-	FOR_EACH_CHILD(child, scope)
-	{
+	FOR_EACH_CHILD (child, scope) {
 		int tag = dwarf_tag(&child);
 		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
 			g_array_append_val(sites, child);

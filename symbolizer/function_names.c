@@ -190,8 +190,7 @@ static bool is_artificial(Dwarf_Die *die)
 static void find_nearest(struct function_names *names, Dwarf_Die *scope, struct nearest *nearest,
 			 int depth)
 {
-	FOR_EACH_CHILD(child, scope)
-	{
+	FOR_EACH_CHILD (child, scope) {
 		int tag = dwarf_tag(&child);
 		if (tag == DW_TAG_namespace && depth < MAX_SCOPES)
 			find_nearest(names, &child, nearest, depth + 1);

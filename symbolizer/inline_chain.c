@@ -19,8 +19,7 @@ static struct chain *chain_create(size_t count)
 /* Blocks are entered whatever their ranges: some have none, and gcc's may miss their contents. */
 static bool find_inlined_call(Dwarf_Die *scope, uint64_t pc, Dwarf_Die *call, int depth)
 {
-	FOR_EACH_CHILD(child, scope)
-	{
+	FOR_EACH_CHILD (child, scope) {
 		int tag = dwarf_tag(&child);
 		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, pc) > 0) {
 			*call = child;

@@ -243,7 +243,7 @@ struct stack_gap rebuild_gap(struct symbolizer_address callee, struct symbolizer
 
 	struct search search = {.callee = {callee.module, callee.address - 1}};
 	struct place called = locate(&search, caller.module, destination);
-	if (!called.module)
+	if (destination.name && !called.module)
 		called = find_sole_exporter(caller.module->siblings, destination.name);
 	if (called.module)
 		enter(&search, called);

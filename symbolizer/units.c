@@ -105,20 +105,17 @@ bool unit_describes_all_functions(struct unit *unit)
 	       g_str_has_prefix(unit_producer(unit), "GNU GIMPLE");
 }
 
-/* No attribute says so. gcc lists its flags, though a later one may override -g1; clang leaves out
- * where functions are declared. Neither describes a type. */
+/* No attribute says so. gcc lists its flags, but a later -g overrides -g1, and then there are types
+ * too. clang's -g1 has call sites, and so counts as full. */
 static bool has_lines_only(struct unit *unit)
 {
 	const char *producer = unit_producer(unit);
-	bool from_gcc = g_str_has_prefix(producer, "GNU ");
-	if (from_gcc ? !strstr(producer, " -g1") && !strstr(producer, " -ggdb1")
-		     : !strstr(producer, "clang"))
+	if (!g_str_has_prefix(producer, "GNU ") ||
+	    (!strstr(producer, " -g1") && !strstr(producer, " -ggdb1")))
 		return false;
-	FOR_EACH_CHILD(child, &unit->root)
-	{
+	FOR_EACH_CHILD (child, &unit->root) {
 		int tag = dwarf_tag(&child);
-		if ((tag != DW_TAG_subprogram && tag != DW_TAG_variable) ||
-		    (!from_gcc && dwarf_hasattr(&child, DW_AT_decl_line)))
+		if (tag != DW_TAG_subprogram && tag != DW_TAG_variable)
 			return false;
 	}
 	return true;
@@ -242,8 +239,7 @@ static bool may_hold_functions(int tag)
 
 static void index_functions(struct unit *unit, Dwarf_Die *scope, int levels)
 {
-	FOR_EACH_CHILD(child, scope)
-	{
+	FOR_EACH_CHILD (child, scope) {
 		int tag = dwarf_tag(&child);
 		if (tag == DW_TAG_subprogram &&
 		    (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges)) &&

@@ -1,0 +1,6 @@
+extern "C" void call_internal();
+
+int main()
+{
+	call_internal();
+}
