@@ -22,6 +22,15 @@ TEST_INPUTS += $(FAKE_APPS)
 both_links = $(addprefix $(BUILD)/apps/,$(1)) $(addprefix $(BUILD)/fake_apps/,$(1))
 
 $(call both_links,mixed mixed-O0 mixed-O3): APP_LIBS = -lcublas -lcurand
+$(call both_links,launches): APP_LIBS = -lcuda
+$(call both_links,second_client): APP_LIBS = -lcupti
+$(call both_links,nested): APP_LIBS = $(CUDA_LIBRARY_DIR)/libcudadevrt.a
+$(call both_links,nested): $(APP_OBJ)/nested.dlink.o
+# The real NVRTC needs no GPU, so it serves the stand-in too.
+$(call both_links,runtime_compiled): APP_LIBS = -lcuda $(CUDA_LIBRARY_DIR)/libnvrtc.so \
+	-Wl,-rpath,$(CUDA_LIBRARY_DIR)
+$(APP_OBJ)/per_thread.ii: APP_EXTRA_NVCCFLAGS = --default-stream per-thread
+$(APP_OBJ)/nested.ii: APP_EXTRA_NVCCFLAGS = -rdc=true
 
 # The slow part, device code and all. What is left is plain C++.
 $(APP_OBJ)/%.ii: test_apps/%.cu test_apps/support.cuh
@@ -36,6 +45,10 @@ $(APP_OBJ)/%-O3.o: $(APP_OBJ)/%.ii
 
 $(APP_OBJ)/%.o: $(APP_OBJ)/%.ii
 	$(CXX) $(APP_CXXFLAGS) -O2 -c $< -o $@
+
+# Uncompressed, so that the stand-in can hand the cubin to CUPTI's client.
+$(APP_OBJ)/%.dlink.o: $(APP_OBJ)/%.o
+	$(NVCC) $(APP_NVCCFLAGS) --no-compress -dlink $< -o $@
 
 $(BUILD)/apps/%: $(APP_OBJ)/%.o
 	@mkdir -p $(@D)

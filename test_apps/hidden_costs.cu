@@ -1,4 +1,5 @@
 // Thrust lines that look free and are not.
+#include <nvtx3/nvToolsExt.h>
 #include <thrust/device_vector.h>
 #include <thrust/fill.h>
 
@@ -24,6 +25,7 @@ static void element_reads()
 // case: hidden_waits
 static void hidden_waits()
 {
+	nvtxRangePushA("fills"); // CUB opens ranges of its own inside this one
 	// expect: thrust::device_vector::device_vector (kernels=1)
 	thrust::device_vector<int> values(32, 1);
 	const auto first = values.begin(), last = values.end();
@@ -37,6 +39,7 @@ static void hidden_waits()
 	// expect: thrust::fill (kernels=1) as nosync
 	thrust::fill(thrust::cuda::par_nosync, first, last, 4);
 	check(cudaDeviceSynchronize());
+	nvtxRangePop();
 }
 
 int main(int argc, char **argv)

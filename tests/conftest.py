@@ -9,6 +9,10 @@ pytest.register_assert_rewrite("harness")
 from harness.backend import Backend, has_gpu, locked  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: keeps a GPU busy for about a minute")
+
+
 def pytest_collection_modifyitems(items):
     if has_gpu():
         return

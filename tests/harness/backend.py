@@ -73,6 +73,13 @@ class Backend:
         assert status in (None, recording.status), f"status {recording.status}\n{recording.stderr}"
         return recording
 
+    def check_wait(self, actual_ns, expected_ns):
+        """Checks a time that the host's scheduler has a say in, and a loaded one a large say."""
+        if self.is_gpu:
+            assert 0.9 * expected_ns <= actual_ns <= 1.25 * expected_ns
+        else:
+            assert 0.2 * expected_ns <= actual_ns <= 50 * expected_ns
+
     def keep(self, profile):
         """Copies a real GPU's profile and spool to $ATTRIB_KEEP, where fixtures are made from."""
         folder = os.environ.get("ATTRIB_KEEP")

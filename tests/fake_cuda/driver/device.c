@@ -119,3 +119,10 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 	*value = values[attribute];
 	return CUDA_SUCCESS;
 }
+
+/* NVIDIA's libraries ask for private tables. NVRTC does without when there are none. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+	*table = NULL;
+	return CUDA_ERROR_NOT_SUPPORTED;
+}

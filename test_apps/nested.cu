@@ -1,0 +1,140 @@
+// Dynamic parallelism: kernels that launch kernels. Built with -rdc=true.
+#include "support.cuh"
+
+__global__ void spin(uint64_t duration_ns)
+{
+	busy_wait(duration_ns);
+}
+
+__global__ void child_spin(uint64_t duration_ns)
+{
+	busy_wait(duration_ns);
+}
+
+// The children share their parent's default stream, so they run one after another.
+__global__ void spin_then_launch(uint64_t own_ns, uint64_t child_ns, uint64_t children)
+{
+	busy_wait(own_ns);
+	for (uint64_t i = 0; i < children; i++)
+		child_spin<<<1, 1>>>(child_ns);
+}
+
+__device__ __noinline__ void launch_children(uint64_t child_ns, uint64_t children)
+{
+	for (uint64_t i = 0; i < children; i++)
+		child_spin<<<1, 1>>>(child_ns);
+}
+
+__global__ void spin_then_launch_by_helper(uint64_t own_ns, uint64_t child_ns, uint64_t children)
+{
+	busy_wait(own_ns);
+	launch_children(child_ns, children);
+}
+
+__global__ void add_one(int *value)
+{
+	*value += 1;
+}
+
+__global__ void vector_add(const int *a, const int *b, int *sum)
+{
+	sum[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
+	add_one<<<1, 1>>>(&sum[threadIdx.x]);
+}
+
+struct meeting {
+	int arrived, gave_up;
+};
+
+// Waits for the other kernel, but not for ever: a test that fails must leave the GPU free.
+__device__ void meet(meeting *place)
+{
+	const uint64_t start = device_now_ns();
+	atomicAdd(&place->arrived, 1);
+	while (atomicAdd(&place->arrived, 0) < 2 && !place->gave_up)
+		place->gave_up = device_now_ns() - start > 2000 * MS;
+}
+
+__global__ void handshake(meeting *place)
+{
+	meet(place);
+}
+
+__global__ void parent_handshake(meeting *place)
+{
+	meet(place);
+	child_spin<<<1, 1>>>(1 * MS);
+}
+
+// case: children
+static void children()
+{
+	spin<<<1, 1>>>(2 * MS); // expect: spin (kernels=1 ms=2)
+	// expect: spin_then_launch (kernels=1)
+	spin_then_launch<<<1, 1>>>(1 * MS, 5 * MS, 3);
+	spin<<<1, 1>>>(3 * MS); // expect: spin (kernels=1 ms=3)
+	// expect: spin_then_launch_by_helper (kernels=1)
+	spin_then_launch_by_helper<<<1, 1>>>(1 * MS, 5 * MS, 3);
+	check(cudaDeviceSynchronize());
+}
+
+// case: add_vectors
+static void add_vectors()
+{
+	int host[3][6] = {{1, 2, 3, 4, 5, 6}, {10, 20, 30, 40, 50, 60}};
+	int *device;
+	check(cudaMalloc(&device, sizeof host));
+	// expect: cudaMemcpy (copies=1)
+	check(cudaMemcpy(device, host, sizeof host, cudaMemcpyHostToDevice));
+	vector_add<<<1, 6>>>(device, device + 6, device + 12); // expect: vector_add (kernels=1)
+	// expect: cudaMemcpy (copies=1)
+	check(cudaMemcpy(host, device, sizeof host, cudaMemcpyDeviceToHost));
+	for (const int sum : host[2])
+		printf("%d ", sum);
+}
+
+// case: in_graph
+static void in_graph()
+{
+	const cudaStream_t stream = create_stream();
+	cudaGraph_t graph;
+	cudaGraphExec_t executable;
+	check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+	// expect: spin_then_launch (kernels=1 untimed=0)
+	spin_then_launch<<<1, 1, 0, stream>>>(1 * MS, 5 * MS, 3);
+	spin<<<1, 1, 0, stream>>>(2 * MS); // expect: spin (kernels=1 ms=2)
+	check(cudaStreamEndCapture(stream, &graph));
+	check(cudaGraphInstantiate(&executable, graph));
+	check(cudaGraphLaunch(executable, stream));
+	check(cudaStreamSynchronize(stream));
+}
+
+// case: handshakes
+static void handshakes()
+{
+	const cudaStream_t left = create_stream(), right = create_stream();
+	meeting *places, outcome[2];
+	check(cudaMalloc(&places, sizeof outcome));
+	check(cudaMemset(places, 0, sizeof outcome)); // expect: cudaMemset (memsets=1)
+	preload(handshake);
+	preload(parent_handshake);
+	check(cudaDeviceSynchronize());
+
+	parent_handshake<<<1, 1, 0, left>>>(&places[0]); // expect: parent_handshake (kernels=1)
+	handshake<<<1, 1, 0, right>>>(&places[0]);       // expect: handshake (kernels=1)
+	check(cudaDeviceSynchronize());
+
+	handshake<<<1, 1, 0, right>>>(&places[1]); // expect: handshake (kernels=1)
+	parent_handshake<<<1, 1>>>(&places[1]);    // expect: parent_handshake (kernels=1)
+	check(cudaDeviceSynchronize());
+
+	// expect: cudaMemcpy (copies=1)
+	check(cudaMemcpy(outcome, places, sizeof outcome, cudaMemcpyDeviceToHost));
+	puts(outcome[0].gave_up || outcome[1].gave_up ? "gave up" : "met");
+}
+
+int main(int argc, char **argv)
+{
+	return run_case(argc, argv,
+			{CASE(children), CASE(add_vectors), CASE(in_graph), CASE(handshakes)});
+}

@@ -1,0 +1,27 @@
+"""Replayed work is charged once, to the line that captured or added its node."""
+
+import pytest
+from harness import line_of
+
+CASES = ["replay", "cloned", "child", "while_body"]
+CASES += ["captured_transfers", "added_nodes", "several_instances", "updated"]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_replayed_work_is_on_the_line_that_made_its_node(timed_backend, case):
+    recording = timed_backend.record("graphs", case)
+    recording.check_marks()
+    assert recording.warnings == ""
+
+
+@pytest.mark.parametrize("case", ["replay", "while_body"])
+def test_the_launching_line_is_the_caller(timed_backend, case):
+    recording = timed_backend.record("graphs", case)
+    launch_line = line_of(recording.source, "cudaGraphLaunch(")
+    (row,) = (row for row in recording.report("--by", "caller")["rows"] if row["launches"])
+    assert row["caller"].endswith(f"graphs.cu:{launch_line}")
+    assert row["kernel_ns"] == recording.totals["kernel_ns"]
+
+    (site,) = (row for row in recording.rows if row["line"] == launch_line)
+    assert (site["call"], site["gpu_ns"]) == ("cudaGraphLaunch", 0)
+    assert site["host_ns"] > 0

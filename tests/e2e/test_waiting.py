@@ -1,0 +1,54 @@
+"""Time that is not a kernel's own: overlap, host waits, tiny copies and idle gaps."""
+
+import pytest
+from harness import MS
+
+
+def test_overlap_counts_twice_in_gpu_time_and_once_in_busy_time(timed_backend):
+    recording = timed_backend.record("waits", "overlap")
+    recording.check_marks()
+    assert recording.totals["gpu_ns"] == pytest.approx(200 * MS, rel=0.02)
+    # On the stand-in the second launch is late by however long the machine stalls the program.
+    slack = 5 * MS if timed_backend.is_gpu else 60 * MS
+    assert 100 * MS <= recording.totals["busy_ns"] <= 100 * MS + slack
+
+
+def test_a_line_that_only_waits_has_host_wait_and_no_gpu_time(timed_backend):
+    recording = timed_backend.record("waits", "only_waits")
+    recording.check_marks()
+    waiting = recording.row("cudaDeviceSynchronize")
+    assert waiting["gpu_ns"] == 0
+    timed_backend.check_wait(waiting["wait_ns"], 50 * MS)
+    assert recording.row("spin")["wait_ns"] == 0
+    assert f"waits.cu:{waiting['line']}" in recording.text()
+
+
+def test_reading_elements_one_by_one_stands_out(timed_backend):
+    recording = timed_backend.record("hidden_costs", "element_reads", keep=False)
+    recording.check_marks()
+    reads = recording.row("device_vector element read")
+    assert reads == recording.rows[0]
+    assert reads["copy_bytes"] == 400_000
+    assert reads["wait_ns"] > 0.5 * recording.totals["wait_ns"]
+    assert f"hidden_costs.cu:{reads['line']}" in recording.stderr
+    assert "100,000" in recording.stderr
+
+
+def test_thrusts_default_policy_hides_a_wait_and_nosync_has_none(timed_backend):
+    recording = timed_backend.record("hidden_costs", "hidden_waits")
+    recording.check_marks()
+    timed_backend.check_wait(recording.row("waits")["wait_ns"], 50 * MS)
+    assert recording.row("nosync")["wait_ns"] == 0
+
+
+def test_a_host_sleep_is_idle_time_on_the_next_kernel(timed_backend):
+    recording = timed_backend.record("waits", "idle_gap")
+    recording.check_marks()
+    before, after = recording.row("before"), recording.row("after")
+    assert before["idle_ns"] == 0
+    assert after["idle_ns"] >= 20 * MS
+    timed_backend.check_wait(after["idle_ns"], 20 * MS)
+
+    assert recording.report("--sort", "idle")["rows"][0]["line"] == after["line"]
+    ranking = recording.text("report", "--sort", "idle")
+    assert ranking.index(f"waits.cu:{after['line']}") < ranking.index(f"waits.cu:{before['line']}")
