@@ -91,7 +91,7 @@ static struct chain *chain_from_symbol(struct symbolizer_module *module, struct 
 		function.flags &= ~SYMBOLIZER_FUNCTION_FROM_SYMBOL;
 		chain->frames[0].function = pool_function(module->pool, &function);
 	}
-	/* gcc leaves undescribed only the copy that it makes of an identical function. */
+	/* gcc leaves undescribed only its copies of other functions: identical ones, and thunks. */
 	if (unit_describes_all_functions(unit))
 		chain->frames[0].flags = SYMBOLIZER_FRAME_FOLDED;
 	return chain;

@@ -38,12 +38,6 @@ void module_destroy(struct symbolizer_module *module)
 	g_free(module);
 }
 
-void symbolizer_module_mark_changed(struct symbolizer_module *module)
-{
-	if (!module->loaded)
-		g_clear_pointer(&module->image, elf_file_close);
-}
-
 /* A debug file found by build id serves even when the module's own file has changed or gone. */
 struct symbolizer_module *module_load(struct symbolizer_module *module)
 {

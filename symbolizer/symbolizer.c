@@ -1,6 +1,7 @@
 #include "symbolizer/symbolizer.h"
 
 #include "symbolizer/module.h"
+#include "symbolizer/split_functions.h"
 #include "symbolizer/tail_calls.h"
 
 struct symbolizer {
@@ -122,6 +123,7 @@ const struct symbolizer_frame *symbolizer_stack(struct symbolizer *symbolizer,
 			gap = gap_between(symbolizer, addresses[i - 1], addresses[i]);
 		append_address(symbolizer->stack, addresses[i], gap);
 	}
-	*frame_count = symbolizer->stack->len;
+	*frame_count = join_split_functions((struct symbolizer_frame *)symbolizer->stack->data,
+					    symbolizer->stack->len);
 	return (const struct symbolizer_frame *)symbolizer->stack->data;
 }

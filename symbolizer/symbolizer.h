@@ -33,9 +33,6 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 struct symbolizer_module *symbolizer_open(struct symbolizer *symbolizer, const char *path,
 					  const char *build_id);
 
-/* For a file without a build id that is otherwise known to have changed. Call it before any use. */
-void symbolizer_module_mark_changed(struct symbolizer_module *module);
-
 enum symbolizer_debug {
 	SYMBOLIZER_DEBUG_FULL,
 	SYMBOLIZER_DEBUG_LINES,       /* lines and inline chains, but no call sites: -g1 */
@@ -106,6 +103,7 @@ const struct symbolizer_frame *symbolizer_stack(struct symbolizer *symbolizer,
 						const struct symbolizer_address *addresses,
 						size_t depth, size_t *frame_count);
 
-/* The inline chain of one return address, innermost first. It lasts as long as the symbolizer. */
+/* The inline chain of one return address as DWARF has it, innermost first. It lasts as long as the
+ * symbolizer. */
 const struct symbolizer_frame *symbolizer_lookup(struct symbolizer_module *module, uint64_t address,
 						 size_t *frame_count);

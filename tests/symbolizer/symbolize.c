@@ -30,8 +30,11 @@ static void print_frame(const struct symbolizer_frame *frame)
 static void print_stack(struct symbolizer *symbolizer, GArray *addresses)
 {
 	size_t count;
-	const struct symbolizer_frame *frames = symbolizer_stack(
-		symbolizer, (struct symbolizer_address *)addresses->data, addresses->len, &count);
+	const struct symbolizer_address *stack = (struct symbolizer_address *)addresses->data;
+	/* A lone address gets DWARF's own chain, which is what other symbolizers print. */
+	const struct symbolizer_frame *frames =
+		addresses->len == 1 ? symbolizer_lookup(stack->module, stack->address, &count)
+				    : symbolizer_stack(symbolizer, stack, addresses->len, &count);
 	for (size_t i = 0; i < count; i++)
 		print_frame(&frames[i]);
 	putchar('\n');

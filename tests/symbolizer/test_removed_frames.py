@@ -111,3 +111,11 @@ def test_a_twin_has_its_own_line_or_is_flagged_as_folded(workshop, flags):
         assert Flag.FOLDED in twin.flags or (twin.name, twin.mark) == (side, side)
         assert (caller.mark, caller.flags) == (f"main_{side}", 0)
     assert stacks["single"][0].flags == 0
+
+
+def test_a_function_that_gcc_split_is_not_its_own_caller(workshop):
+    program = workshop.build("early_return.cpp", "g++ -O2 -g")
+    assert ".part.0" in run("nm", program).stdout
+    stacks, _ = Capture(program).symbolize()
+    assert flagged(stacks["first"]) == [("work", 0), ("main_first", 0)]
+    assert marks(stacks["recursion"]) == ["bottom", "recurse", "recurse", "main_recurse"]
