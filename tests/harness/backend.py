@@ -81,12 +81,13 @@ class Backend:
             assert 0.2 * expected_ns <= actual_ns <= 50 * expected_ns
 
     def keep(self, profile):
-        """Copies a real GPU's profile and spool to $ATTRIB_KEEP, where fixtures are made from."""
+        """Copies a real GPU's profile, spool and output to $ATTRIB_KEEP, to make fixtures of."""
         folder = os.environ.get("ATTRIB_KEEP")
         if not (folder and self.is_gpu):
             return
         Path(folder).mkdir(parents=True, exist_ok=True)
         spool = Path(f"{profile}.spool")
+        shutil.copy(profile.with_suffix(".json"), folder)
         if profile.exists():
             shutil.copy(profile, folder)
         if spool.exists():
