@@ -10,9 +10,8 @@
 #define HOOK_ENV_SPOOL "ATTRIB_SPOOL"
 
 /* Paths of libcupti files, joined by ':', best first. A copy that the process has already loaded
- * wins over all of them; then one of the same major version as the process's CUDA runtime, where
- * that can be told; then the first that loads and accepts the driver. After these the hook tries
- * HOOK_CUPTI_SONAMES on the loader's own path. */
+ * wins over all of them; then the first that loads and is no newer than the driver. After these the
+ * hook tries HOOK_CUPTI_SONAMES on the loader's own path. */
 #define HOOK_ENV_CUPTI "ATTRIB_CUPTI"
 #define HOOK_CUPTI_SONAMES "libcupti.so.13", "libcupti.so.12"
 

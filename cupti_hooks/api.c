@@ -1,0 +1,213 @@
+#include "cupti_hooks/api.h"
+
+#include <cupti.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+/* How a function's arguments are laid out. `argument` is the rule's. */
+enum api_layout {
+	LAYOUT_UNKNOWN,
+	LAYOUT_COUNT,     /* argument * unit bytes */
+	LAYOUT_AREA,      /* argument * the next * unit bytes */
+	LAYOUT_COPY_2D,   /* a CUDA_MEMCPY2D */
+	LAYOUT_COPY_3D,   /* a CUDA_MEMCPY3D, or the peer's, whose extent lies at the same place */
+	LAYOUT_BATCH,     /* argument points to sizes, and the next is their count */
+	LAYOUT_LAUNCH,    /* as cuLaunchKernel's */
+	LAYOUT_LAUNCH_EX, /* as cuLaunchKernelEx's */
+	LAYOUT_KERNEL_V1, /* argument points to CUDA_KERNEL_NODE_PARAMS_v1 */
+	LAYOUT_KERNEL,    /* ... to CUDA_KERNEL_NODE_PARAMS */
+	LAYOUT_GENERAL_NODE /* ... to CUgraphNodeParams */
+};
+
+struct api_rule {
+	const char *pattern; /* an extended glob, for the name without _ptsz or _ptds */
+	uint8_t api_class;
+	uint8_t layout;
+	uint8_t argument;
+	uint8_t unit;
+	uint8_t role;
+	uint8_t memory;
+};
+
+#define VERSION "?(_v[0-9])"
+#define RULE(glob, class_name, ...)                                                                \
+	{                                                                                          \
+		.pattern = (glob), .api_class = SPOOL_API_##class_name, __VA_ARGS__                \
+	}
+#define AT(layout_name, index) .layout = LAYOUT_##layout_name, .argument = (index), .unit = 1
+#define ELEMENTS(layout_name, index, bytes)                                                        \
+	.layout = LAYOUT_##layout_name, .argument = (index), .unit = (bytes)
+#define ON(kind) .memory = SPOOL_MEMORY_##kind
+
+/* The first match counts. */
+static const struct api_rule rules[] = {
+	RULE("cuLaunch?(Cooperative)Kernel", LAUNCH, AT(LAUNCH, 0)),
+	RULE("cuLaunchKernelEx", LAUNCH, AT(LAUNCH_EX, 0)),
+	RULE("cuLaunch!(HostFunc*)", LAUNCH),
+
+	RULE("cuMemcpy?(Async)", COPY, AT(COUNT, 2)),
+	RULE("cuMemcpy@(HtoD|DtoH|DtoD)?(Async)_v2", COPY, AT(COUNT, 2)),
+	RULE("cuMemcpy@([DH]toA|Ato[DH])?(Async)_v2", COPY, AT(COUNT, 3)),
+	RULE("cuMemcpy@(AtoA_v2|Peer|PeerAsync)", COPY, AT(COUNT, 4)),
+	RULE("cuMemcpy2D?(Unaligned|Async)_v2", COPY, AT(COPY_2D, 0)),
+	RULE("cuMemcpy3D@(_v2|Async_v2|Peer|PeerAsync)", COPY, AT(COPY_3D, 0)),
+	RULE("cuMemcpyBatchAsync?(_v2)", COPY, AT(BATCH, 2)),
+	RULE("cuMemcpy*", COPY),
+
+	RULE("cuMemsetD8@(_v2|Async)", MEMSET, ELEMENTS(COUNT, 2, 1)),
+	RULE("cuMemsetD16@(_v2|Async)", MEMSET, ELEMENTS(COUNT, 2, 2)),
+	RULE("cuMemsetD32@(_v2|Async)", MEMSET, ELEMENTS(COUNT, 2, 4)),
+	RULE("cuMemsetD2D8@(_v2|Async)", MEMSET, ELEMENTS(AREA, 3, 1)),
+	RULE("cuMemsetD2D16@(_v2|Async)", MEMSET, ELEMENTS(AREA, 3, 2)),
+	RULE("cuMemsetD2D32@(_v2|Async)", MEMSET, ELEMENTS(AREA, 3, 4)),
+	RULE("cuMemset*", MEMSET),
+
+	RULE("cu@(Ctx|Stream|Event)Synchronize" VERSION, SYNC),
+
+	RULE("cuMem@(Alloc_v2|AllocAsync|AllocFromPoolAsync|Create)", ALLOC, AT(COUNT, 1),
+	     ON(DEVICE)),
+	RULE("cuMemAllocPitch_v2", ALLOC, AT(AREA, 2), ON(DEVICE)),
+	RULE("cuMemAllocManaged", ALLOC, AT(COUNT, 1), ON(MANAGED)),
+	RULE("cuMem@(AllocHost_v2|HostAlloc?(_v2)|HostRegister?(_v2))", ALLOC, AT(COUNT, 1),
+	     ON(PINNED)),
+	RULE("cu?(Mipmapped)Array?(3D)Create" VERSION, ALLOC, ON(ARRAY)),
+	RULE("cuMemAlloc*", ALLOC),
+	RULE("cuMem@(FreeHost|HostUnregister)" VERSION, FREE, ON(PINNED)),
+	RULE("cuMem@(Free*|Release)", FREE, ON(DEVICE)),
+	RULE("cu?(Mipmapped)ArrayDestroy", FREE, ON(ARRAY)),
+
+	RULE("cuGraphLaunch" VERSION, GRAPH_LAUNCH),
+	RULE("cuStreamBeginCapture*", GRAPH_BUILD, .role = ROLE_BEGIN_CAPTURE),
+	RULE("cuStreamEndCapture*", GRAPH_BUILD, .role = ROLE_END_CAPTURE),
+	RULE("cuGraphClone", GRAPH_BUILD, .role = ROLE_CLONE_GRAPH),
+	RULE("cuGraphInstantiate*", GRAPH_BUILD, .role = ROLE_INSTANTIATE),
+	RULE("cuGraphExecUpdate" VERSION, GRAPH_BUILD, .role = ROLE_UPDATE_EXECUTABLE),
+	RULE("cuGraphAddKernelNode", GRAPH_BUILD, AT(KERNEL_V1, 4), .role = ROLE_ADD_NODE),
+	RULE("cuGraphAddKernelNode_v2", GRAPH_BUILD, AT(KERNEL, 4), .role = ROLE_ADD_NODE),
+	RULE("cuGraphAddNode", GRAPH_BUILD, AT(GENERAL_NODE, 4), .role = ROLE_ADD_NODE),
+	RULE("cuGraphAddNode_v2", GRAPH_BUILD, AT(GENERAL_NODE, 5), .role = ROLE_ADD_NODE),
+	RULE("cuGraphAdd*Node" VERSION, GRAPH_BUILD, .role = ROLE_ADD_NODE),
+	RULE("cuGraphExecKernelNodeSetParams", GRAPH_BUILD, AT(KERNEL_V1, 2),
+	     .role = ROLE_SET_EXECUTABLE_NODE),
+	RULE("cuGraphExecKernelNodeSetParams_v2", GRAPH_BUILD, AT(KERNEL, 2),
+	     .role = ROLE_SET_EXECUTABLE_NODE),
+	RULE("cuGraphExecNodeSetParams", GRAPH_BUILD, AT(GENERAL_NODE, 2),
+	     .role = ROLE_SET_EXECUTABLE_NODE),
+	RULE("cuGraphExec*NodeSetParams" VERSION, GRAPH_BUILD, .role = ROLE_SET_EXECUTABLE_NODE),
+	RULE("cuGraphKernelNodeSetParams", GRAPH_BUILD, AT(KERNEL_V1, 1), .role = ROLE_SET_NODE),
+	RULE("cuGraphKernelNodeSetParams_v2", GRAPH_BUILD, AT(KERNEL, 1), .role = ROLE_SET_NODE),
+	RULE("cuGraphNodeSetParams", GRAPH_BUILD, AT(GENERAL_NODE, 1), .role = ROLE_SET_NODE),
+	RULE("cuGraph*NodeSetParams" VERSION, GRAPH_BUILD, .role = ROLE_SET_NODE),
+
+	RULE("cuProfilerStart", OTHER, .role = ROLE_PROFILER_START),
+	RULE("cuProfilerStop", OTHER, .role = ROLE_PROFILER_STOP),
+	RULE("cuStreamCreate?(WithPriority)", OTHER, .role = ROLE_CREATE_STREAM),
+	RULE("cuGreenCtxStreamCreate", OTHER, .role = ROLE_CREATE_GREEN_STREAM),
+	RULE("cuStreamDestroy" VERSION, OTHER, .role = ROLE_DESTROY_STREAM),
+};
+
+static const struct api_rule *find_rule(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(rules); i++) {
+		/* Most rules fail on their literal start, which spares the slow matcher. */
+		size_t literal = strcspn(rules[i].pattern, "?*@![");
+		if (strncmp(rules[i].pattern, name, literal) == 0 &&
+		    fnmatch(rules[i].pattern, name, FNM_EXTMATCH) == 0)
+			return &rules[i];
+	}
+	return NULL;
+}
+
+bool api_classify(struct api *api, const char *name)
+{
+	const char *suffix = strstr(name, "_pt");
+	char base[128];
+	snprintf(base, sizeof base, "%.*s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)),
+		 name);
+	const struct api_rule *rule = find_rule(base);
+	if (!rule)
+		return false;
+	*api = (struct api){
+		.name = name,
+		.rule = rule,
+		.api_class = rule->api_class,
+		.role = rule->role,
+		.memory = rule->memory,
+		.blocking = rule->api_class == SPOOL_API_SYNC ||
+			    (rule->api_class == SPOOL_API_COPY && !strstr(name, "Async")),
+		.per_thread_stream = suffix != NULL,
+	};
+	return true;
+}
+
+static uint64_t sum_of(const size_t *sizes, size_t count)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < count; i++)
+		sum += sizes[i];
+	return sum;
+}
+
+_Static_assert(offsetof(CUDA_MEMCPY3D, WidthInBytes) == offsetof(CUDA_MEMCPY3D_PEER, WidthInBytes),
+	       "LAYOUT_COPY_3D reads both");
+
+bool api_bytes(const struct api *api, const void *params, uint64_t *bytes)
+{
+	const struct api_rule *rule = api->rule;
+	if (!params || rule->layout == LAYOUT_UNKNOWN)
+		return false;
+	const void *first = api_argument(params, rule->argument);
+	if (rule->layout == LAYOUT_COUNT || rule->layout == LAYOUT_AREA) {
+		*bytes = (uintptr_t)first * rule->unit;
+		if (rule->layout == LAYOUT_AREA)
+			*bytes *= (uintptr_t)api_argument(params, rule->argument + 1);
+		return true;
+	}
+	const CUDA_MEMCPY2D *flat = first;
+	const CUDA_MEMCPY3D *solid = first;
+	if (first && rule->layout == LAYOUT_COPY_2D)
+		*bytes = flat->WidthInBytes * flat->Height;
+	else if (first && rule->layout == LAYOUT_COPY_3D)
+		*bytes = solid->WidthInBytes * solid->Height * solid->Depth;
+	else if (first && rule->layout == LAYOUT_BATCH)
+		*bytes = sum_of(first, (uintptr_t)api_argument(params, rule->argument + 1));
+	else
+		return false;
+	return true;
+}
+
+struct launch_target api_launch_target(const struct api *api, const void *params)
+{
+	if (params && api->rule->layout == LAYOUT_LAUNCH) {
+		const cuLaunchKernel_params *launch = params;
+		return (struct launch_target){launch->f, launch->hStream};
+	}
+	if (params && api->rule->layout == LAYOUT_LAUNCH_EX) {
+		const cuLaunchKernelEx_params *launch = params;
+		return (struct launch_target){launch->f,
+					      launch->config ? launch->config->hStream : NULL};
+	}
+	return (struct launch_target){0};
+}
+
+static void *function_of(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
+{
+	return kernel->func ? (void *)kernel->func : (void *)kernel->kern;
+}
+
+void *api_node_function(const struct api *api, const void *params)
+{
+	const struct api_rule *rule = api->rule;
+	const void *node = params && rule->layout ? api_argument(params, rule->argument) : NULL;
+	if (node && rule->layout == LAYOUT_KERNEL_V1)
+		return ((const CUDA_KERNEL_NODE_PARAMS_v1 *)node)->func;
+	if (node && rule->layout == LAYOUT_KERNEL)
+		return function_of(node);
+	/* CUgraphNodeParams, which headers before 12.2 lack: a type, padding, then the parameters.
+	 */
+	if (node && rule->layout == LAYOUT_GENERAL_NODE &&
+	    *(const CUgraphNodeType *)node == CU_GRAPH_NODE_TYPE_KERNEL)
+		return function_of((const void *)((const char *)node + 16));
+	return NULL;
+}

@@ -1,0 +1,16 @@
+HOOK_SOURCES := $(wildcard cupti_hooks/*.c)
+HOOK := $(BUILD)/lib/attrib/libattrib_hook.so
+PRODUCTS += $(HOOK)
+
+HOOK_CFLAGS = -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-plt $(CUDA_CFLAGS)
+# Never unloaded: it owns a thread, an exit handler and thread destructors.
+HOOK_LDFLAGS := -shared -pthread -Wl,-z,nodelete,-z,now,--build-id,--as-needed
+
+$(BUILD)/obj/cupti_hooks/%.o: PART_CFLAGS = $(HOOK_CFLAGS)
+# A sanitized library loads only into a sanitized program, which users' programs are not. The
+# sanitized hooks are tests/hook's.
+$(BUILD)/obj/cupti_hooks/%.o: SANITIZE_FLAGS =
+
+$(HOOK): $(call objects_of,$(HOOK_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(HOOK_LDFLAGS) $(LDFLAGS) $^ -ldl -o $@

@@ -1,0 +1,121 @@
+#include "cupti_hooks/capture_range.h"
+
+#include "cupti_hooks/environment.h"
+#include "cupti_hooks/id_table.h"
+#include "cupti_hooks/spool.h"
+
+enum {
+	/* Calls whose fate is remembered: far more than CUPTI and the driver can have in flight. */
+	REMEMBERED_CALLS = 1 << 23,
+};
+
+#define NVTX_PREFIX "nvtx:"
+
+enum capture_mode capture_mode;
+
+static char *wanted_range;
+static _Atomic bool is_on;
+static _Atomic uint64_t recorded_calls[REMEMBERED_CALLS / 64];
+/* Under the spool lock: */
+static int open_ranges;
+static struct id_table graph_on_ns;  /* executable -> its first recorded launch */
+static struct id_table graph_off_ns; /* executable -> its first unrecorded launch since */
+
+void capture_range_init(void)
+{
+	const char *setting = getenv(HOOK_ENV_CAPTURE_RANGE);
+	capture_mode = CAPTURE_EVERYTHING;
+	if (setting && strcmp(setting, "profiler-api") == 0)
+		capture_mode = CAPTURE_PROFILER_API;
+	else if (setting && strncmp(setting, NVTX_PREFIX, strlen(NVTX_PREFIX)) == 0 &&
+		 (wanted_range || (wanted_range = strdup(setting + strlen(NVTX_PREFIX)))))
+		capture_mode = CAPTURE_NVTX;
+	is_on = capture_mode == CAPTURE_EVERYTHING;
+	open_ranges = 0;
+}
+
+void capture_range_describe(void)
+{
+	struct spool_recording record = {.head = SPOOL_HEAD(spool_recording, SPOOL_RECORDING),
+					 .time_ns = now_ns(),
+					 .on = is_on};
+	if (capture_mode != CAPTURE_EVERYTHING)
+		spool_write(&record.head);
+}
+
+bool capture_range_is_on(void)
+{
+	return LOAD_RELAXED(is_on);
+}
+
+static void turn(bool on)
+{
+	if (atomic_exchange(&is_on, on) != on)
+		capture_range_describe();
+}
+
+void capture_range_switch(bool on)
+{
+	SPOOL_LOCKED;
+	if (capture_mode == CAPTURE_PROFILER_API)
+		turn(on);
+}
+
+bool capture_range_matches(const char *domain, const char *name, size_t name_length)
+{
+	if (capture_mode != CAPTURE_NVTX || !name || strncmp(wanted_range, name, name_length) != 0)
+		return false;
+	const char *rest = wanted_range + name_length;
+	return !rest[0] || (rest[0] == '@' && domain && strcmp(rest + 1, domain) == 0);
+}
+
+void capture_range_enter(void)
+{
+	SPOOL_LOCKED;
+	turn(++open_ranges > 0);
+}
+
+void capture_range_leave(void)
+{
+	SPOOL_LOCKED;
+	turn(--open_ranges > 0);
+}
+
+static void remember_graph_launch(uint32_t graph, bool recorded)
+{
+	struct id_key key = {0, graph};
+	SPOOL_LOCKED;
+	if (recorded)
+		id_table_remove(&graph_off_ns, key);
+	struct id_table *table = recorded ? &graph_on_ns : &graph_off_ns;
+	if (!id_table_get(table, key))
+		id_table_cache(table, key, now_ns(), ID_TABLE_CACHE_ENTRIES);
+}
+
+bool capture_range_admit_call(uint32_t correlation, uint32_t graph)
+{
+	bool recorded = capture_range_is_on();
+	_Atomic uint64_t *word = &recorded_calls[correlation % REMEMBERED_CALLS / 64];
+	uint64_t bit = UINT64_C(1) << correlation % 64;
+	if (recorded)
+		*word |= bit;
+	else
+		*word &= ~bit;
+	if (graph)
+		remember_graph_launch(graph, recorded);
+	return recorded;
+}
+
+bool capture_range_admits(const struct spool_operation *operation, uint32_t graph)
+{
+	if (capture_mode == CAPTURE_EVERYTHING)
+		return true;
+	uint32_t correlation = operation->correlation;
+	if (correlation)
+		return recorded_calls[correlation % REMEMBERED_CALLS / 64] >> correlation % 64 & 1;
+	/* A conditional body names no call, so only its time can tell. */
+	SPOOL_LOCKED;
+	int64_t on_ns = (int64_t)id_table_get(&graph_on_ns, (struct id_key){0, graph});
+	int64_t off_ns = (int64_t)id_table_get(&graph_off_ns, (struct id_key){0, graph});
+	return on_ns && operation->start_ns >= on_ns && (!off_ns || operation->start_ns < off_ns);
+}

@@ -1,0 +1,36 @@
+/* `run --capture-range`: when to record. CUPTI's records stay on throughout, because turning them
+ * off can deadlock and graphs are often built before the start; the hook drops the operations of
+ * the calls that it did not record. */
+#pragma once
+
+#include "cupti_hooks/base.h"
+#include "cupti_hooks/spool_format.h"
+
+enum capture_mode {
+	CAPTURE_EVERYTHING,
+	CAPTURE_PROFILER_API,
+	CAPTURE_NVTX,
+};
+
+extern enum capture_mode capture_mode;
+
+/* Reads the environment. In a forked child, starts afresh. */
+void capture_range_init(void);
+/* Writes the state that a new spool starts in. */
+void capture_range_describe(void);
+
+bool capture_range_is_on(void);
+
+/* cuProfilerStart and cuProfilerStop. */
+void capture_range_switch(bool on);
+
+/* Whether an NVTX range of this name turns recording on. Such ranges may overlap, in any threads:
+ * recording is on while any is open. `domain` is NULL for the default one. */
+bool capture_range_matches(const char *domain, const char *name, size_t name_length);
+void capture_range_enter(void);
+void capture_range_leave(void);
+
+/* Returns whether to record the call, and remembers that for its operations. `graph` is the
+ * executable that it launches, or 0. */
+bool capture_range_admit_call(uint32_t correlation, uint32_t graph);
+bool capture_range_admits(const struct spool_operation *operation, uint32_t graph);

@@ -1,0 +1,87 @@
+#include "cupti_hooks/devices.h"
+
+#include "cupti_hooks/definitions.h"
+
+static _Atomic bool described, faulted;
+
+static void describe_device(int ordinal)
+{
+	CUdevice device;
+	if (driver.DeviceGet(&device, ordinal) != CUDA_SUCCESS)
+		return;
+	char name[256] = "";
+	CUuuid uuid = {0};
+	if (driver.DeviceGetName)
+		driver.DeviceGetName(name, sizeof name - 1, device);
+	if (driver.DeviceGetUuid_v2)
+		driver.DeviceGetUuid_v2(&uuid, device);
+	declare_device(ordinal, name[0] ? name : NULL, (const uint8_t *)uuid.bytes);
+}
+
+static void describe_devices(void)
+{
+	int count = 0;
+	if (!driver.DeviceGetCount || !driver.DeviceGet ||
+	    driver.DeviceGetCount(&count) != CUDA_SUCCESS)
+		return;
+	for (int ordinal = 0; ordinal < count; ordinal++)
+		describe_device(ordinal);
+}
+
+static void meet_stream(CUcontext context, uint32_t context_id, enum spool_stream_kind kind)
+{
+	uint32_t number;
+	if (cupti.GetStreamIdEx(context, NULL, kind == SPOOL_STREAM_PER_THREAD, &number) ==
+	    CUPTI_SUCCESS)
+		declare_stream_kind(context_id, number, kind);
+}
+
+void devices_meet_context(CUcontext context, uint32_t context_id)
+{
+	if (!atomic_exchange(&described, true))
+		describe_devices();
+	meet_stream(context, context_id, SPOOL_STREAM_DEFAULT);
+}
+
+void devices_meet_per_thread_stream(CUcontext context, uint32_t context_id)
+{
+	meet_stream(context, context_id, SPOOL_STREAM_PER_THREAD);
+}
+
+static bool is_device_fault(CUresult result)
+{
+	switch (result) {
+	case CUDA_ERROR_ECC_UNCORRECTABLE:
+	case CUDA_ERROR_ILLEGAL_ADDRESS:
+	case CUDA_ERROR_LAUNCH_TIMEOUT:
+	case CUDA_ERROR_ASSERT:
+	case CUDA_ERROR_HARDWARE_STACK_ERROR:
+	case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+	case CUDA_ERROR_MISALIGNED_ADDRESS:
+	case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+	case CUDA_ERROR_INVALID_PC:
+	case CUDA_ERROR_LAUNCH_FAILED:
+		return true;
+	default:
+		return false;
+	}
+}
+
+void devices_check_for_fault(CUresult result)
+{
+	if (!is_device_fault(result) || atomic_exchange(&faulted, true))
+		return;
+	const char *name = NULL;
+	if (driver.GetErrorName)
+		driver.GetErrorName(result, &name);
+	struct spool_fault fault = {.head = SPOOL_HEAD(spool_fault, SPOOL_FAULT),
+				    .time_ns = now_ns(),
+				    .result = result,
+				    .name = define_string(name)};
+	spool_write(&fault.head);
+}
+
+bool devices_have_faulted(void)
+{
+	return faulted;
+}

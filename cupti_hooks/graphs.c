@@ -1,0 +1,189 @@
+#include "cupti_hooks/graphs.h"
+
+#include "cupti_hooks/definitions.h"
+
+static _Atomic int capture_count;
+
+bool graphs_capture_in_progress(void)
+{
+	return LOAD_RELAXED(capture_count) > 0;
+}
+
+static uint32_t graph_id(CUgraph graph)
+{
+	uint32_t id = 0;
+	return graph && cupti.GetGraphId(graph, &id) == CUPTI_SUCCESS ? id : 0;
+}
+
+static uint64_t node_id(CUgraphNode node)
+{
+	uint64_t id = 0;
+	return node && cupti.GetGraphNodeId(node, &id) == CUPTI_SUCCESS ? id : 0;
+}
+
+uint32_t graphs_executable_id(CUgraphExec executable)
+{
+	uint32_t id = 0;
+	if (!executable || !cupti.GetGraphExecId)
+		return 0;
+	return cupti.GetGraphExecId(executable, &id) == CUPTI_SUCCESS ? id : 0;
+}
+
+static enum spool_node_type node_type_of(CUgraphNodeType type)
+{
+	enum {
+		CONDITIONAL = 13
+	}; /* which headers before 12.3 lack */
+	switch ((int)type) {
+	case CU_GRAPH_NODE_TYPE_KERNEL:
+		return SPOOL_NODE_KERNEL;
+	case CU_GRAPH_NODE_TYPE_MEMCPY:
+		return SPOOL_NODE_COPY;
+	case CU_GRAPH_NODE_TYPE_MEMSET:
+		return SPOOL_NODE_MEMSET;
+	case CU_GRAPH_NODE_TYPE_GRAPH:
+		return SPOOL_NODE_CHILD_GRAPH;
+	case CONDITIONAL:
+		return SPOOL_NODE_CONDITIONAL;
+	default:
+		return SPOOL_NODE_OTHER;
+	}
+}
+
+/* With what the open call knows, if there is one. */
+static struct spool_node node_record(const struct thread *thread, enum spool_kind kind)
+{
+	struct spool_node node = {
+		.head = SPOOL_HEAD(spool_node, kind), .time_ns = now_ns(), .thread = thread->id};
+	if (thread->call.api) {
+		const struct spool_call *call = thread->call.record;
+		node.correlation = call->correlation;
+		node.api = call->api;
+		node.stack = call->stack;
+		node.range = call->range;
+		node.kernel = call->kernel;
+	}
+	return node;
+}
+
+/* Whether the driver is copying nodes for this call, rather than making the one it asks for. */
+static bool is_implicit(const struct api *api, enum spool_node_type type)
+{
+	if (api->api_class == SPOOL_API_GRAPH_LAUNCH || strstr(api->name, "AddChildGraphNode"))
+		return type != SPOOL_NODE_CHILD_GRAPH;
+	return api->role != ROLE_NONE && api->role != ROLE_ADD_NODE;
+}
+
+static void node_created(struct thread *thread, const CUpti_GraphData *graph)
+{
+	struct spool_node node = node_record(thread, SPOOL_NODE_CREATED);
+	node.node = node_id(graph->node);
+	node.graph = graph_id(graph->graph);
+	node.node_type = node_type_of(graph->nodeType);
+	const struct api *api = thread->call.api;
+	if (api && is_implicit(api, node.node_type)) {
+		node.head.flags = SPOOL_NODE_IMPLICIT;
+		node.kernel = 0;
+	}
+	/* A graph's launch may make nodes of its own; only a child graph's shows a capture. */
+	if (api && api->api_class != SPOOL_API_GRAPH_BUILD && !node.head.flags)
+		thread->call.record->head.flags |= SPOOL_CALL_CAPTURED;
+	spool_write(&node.head);
+}
+
+static void node_cloned(const struct thread *thread, const CUpti_GraphData *graph)
+{
+	struct spool_node_cloned clone = {
+		.head = SPOOL_HEAD(spool_node_cloned, SPOOL_NODE_CLONED),
+		.time_ns = now_ns(),
+		.node = node_id(graph->node),
+		.original = node_id(graph->originalNode),
+		.graph = graph_id(graph->graph),
+		.original_graph = graph_id(graph->originalGraph),
+		.correlation = thread->call.api ? thread->call.record->correlation : 0,
+	};
+	spool_write(&clone.head);
+}
+
+static void write_graph_event(const struct thread *thread, enum spool_kind kind, uint32_t graph,
+			      uint32_t source)
+{
+	struct spool_graph event = {.head = SPOOL_HEAD(spool_graph, kind),
+				    .time_ns = now_ns(),
+				    .graph = graph,
+				    .source = source};
+	if (thread->call.api) {
+		event.correlation = thread->call.record->correlation;
+		event.stack = thread->call.record->stack;
+	}
+	if (graph)
+		spool_write(&event.head);
+}
+
+void graphs_on_resource(struct thread *thread, CUpti_CallbackId event, const CUpti_GraphData *graph)
+{
+	if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
+		node_created(thread, graph);
+	else if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+		node_cloned(thread, graph);
+	else if (event == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING)
+		write_graph_event(thread, SPOOL_GRAPH_DESTROYED, graph_id(graph->graph), 0);
+}
+
+/* The runtime passes a CUkernel where the driver's type says CUfunction. */
+static const char *function_name(void *function)
+{
+	const char *name = NULL;
+	if (driver.FuncGetName && driver.FuncGetName(&name, function) == CUDA_SUCCESS)
+		return name;
+	if (driver.KernelGetName && driver.KernelGetName(&name, function) == CUDA_SUCCESS)
+		return name;
+	return NULL;
+}
+
+void graphs_enter_call(struct thread *thread)
+{
+	void *function = api_node_function(thread->call.api, thread->call.params);
+	if (function)
+		thread->call.record->kernel = define_kernel(function_name(function)).id;
+}
+
+static void node_updated(const struct thread *thread, uint32_t executable, CUgraphNode handle)
+{
+	struct spool_node node = node_record(thread, SPOOL_NODE_UPDATED);
+	node.node = node_id(handle);
+	node.graph = executable;
+	node.node_type = node.kernel ? SPOOL_NODE_KERNEL : SPOOL_NODE_OTHER;
+	spool_write(&node.head);
+}
+
+/* These two also end the capture that they complain of. */
+static bool ends_capture(CUresult result)
+{
+	return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+	       result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+}
+
+void graphs_leave_call(struct thread *thread, CUresult result)
+{
+	enum api_role role = thread->call.api->role;
+	const void *params = thread->call.params;
+	if (role == ROLE_END_CAPTURE && ends_capture(result))
+		capture_count--;
+	if (result != CUDA_SUCCESS || !params)
+		return;
+	void *first = api_argument(params, 0);
+	if (role == ROLE_BEGIN_CAPTURE)
+		capture_count++;
+	else if (role == ROLE_INSTANTIATE)
+		write_graph_event(thread, SPOOL_GRAPH_INSTANTIATED,
+				  graphs_executable_id(*(CUgraphExec *)first),
+				  graph_id(api_argument(params, 1)));
+	else if (role == ROLE_UPDATE_EXECUTABLE)
+		write_graph_event(thread, SPOOL_GRAPH_UPDATED, graphs_executable_id(first),
+				  graph_id(api_argument(params, 1)));
+	else if (role == ROLE_SET_NODE)
+		node_updated(thread, 0, first);
+	else if (role == ROLE_SET_EXECUTABLE_NODE)
+		node_updated(thread, graphs_executable_id(first), api_argument(params, 1));
+}

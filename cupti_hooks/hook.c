@@ -1,0 +1,136 @@
+/* The library's entry points, and what happens at exit and in a forked child. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "cupti_hooks/activity.h"
+#include "cupti_hooks/calls.h"
+#include "cupti_hooks/capture_range.h"
+#include "cupti_hooks/definitions.h"
+#include "cupti_hooks/environment.h"
+#include "cupti_hooks/nested.h"
+#include "cupti_hooks/notes.h"
+#include "cupti_hooks/nvtx.h"
+#include "cupti_hooks/process.h"
+#include "cupti_hooks/subscription.h"
+#include "cupti_hooks/thread.h"
+#include "cupti_hooks/writer.h"
+
+static pid_t owner;
+static _Atomic bool cuda_started;
+static bool is_child_of_cuda_process;
+
+/* CUDA does not work in the child of a process that has used it, and CUPTI's flush would hang
+ * there. A child forked earlier is a process like any other, and starts a spool of its own. */
+static void start_afresh_in_child(void)
+{
+	int saved_errno = errno;
+	owner = getpid();
+	is_child_of_cuda_process = cuda_started;
+	spool_forget(cuda_started ? SPOOL_STOPPED : SPOOL_UNOPENED);
+	definitions_forget();
+	threads_forget();
+	ranges_forget();
+	nvtx_forget();
+	notes_forget();
+	capture_range_init();
+	errno = saved_errno;
+}
+
+static void finish_at_exit(void)
+{
+	/* A child made without fork's handlers has the wrong pid. */
+	if (is_child_of_cuda_process || getpid() != owner || spool_state == SPOOL_UNOPENED)
+		return;
+	static _Atomic bool finished;
+	if (atomic_exchange(&finished, true))
+		return;
+	int saved_errno = errno;
+	writer_finish();
+	VISIT(visit);
+	visit.saved_errno = saved_errno;
+	if (visit.thread && subscription_is_active())
+		visit.thread->exiting = true;
+}
+
+static void start_process(void)
+{
+	owner = getpid();
+	capture_range_init();
+	pthread_atfork(NULL, NULL, start_afresh_in_child);
+	atexit(finish_at_exit);
+}
+
+static bool is_wanted(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	if (!getenv(HOOK_ENV_SPOOL))
+		return false;
+	pthread_once(&once, start_process);
+	return true;
+}
+
+static void note_refusal(const struct subscription_failure *failure)
+{
+	if (failure->held_by_another)
+		note(SPOOL_NOTE_OTHER_CLIENT,
+		     "another tool holds CUPTI (%s), so no GPU work is recorded; run the program "
+		     "without "
+		     "that tool",
+		     failure->holder[0] ? failure->holder
+					: "such as nsys, ncu or a profiler inside the program");
+	else
+		note(SPOOL_NOTE_CUPTI_ERROR,
+		     "CUPTI refused (%s: %s), so no GPU work is recorded; `attrib doctor` checks "
+		     "the "
+		     "driver and CUPTI",
+		     failure->function, cupti_result_name(failure->result));
+}
+
+static void start_tracing(void)
+{
+	char why[512];
+	if (!cuda_libraries_load(why, sizeof why)) {
+		note(SPOOL_NOTE_NO_CUPTI,
+		     "cannot load CUPTI (%s), so no GPU work is recorded; name one with --cupti "
+		     "PATH",
+		     why);
+		return;
+	}
+	stacks_init(cupti.Subscribe, driver.DriverGetVersion);
+	nested_init();
+	activity_init();
+	struct subscription_failure failure;
+	if (!subscription_start(calls_on_callback, activity_on_buffer, &failure)) {
+		note_refusal(&failure);
+		return;
+	}
+	struct spool_cuda cuda = {.head = SPOOL_HEAD(spool_cuda, SPOOL_CUDA),
+				  .driver_version = driver.version,
+				  .cupti_version = cupti.version,
+				  .cupti_path = define_string(cupti.path)};
+	spool_drain(&cuda, sizeof cuda);
+	writer_start();
+	/* Handlers run in reverse order, so this one runs while CUPTI is still whole. */
+	atexit(finish_at_exit);
+}
+
+/* The driver calls this inside cuInit. Whatever goes wrong, CUDA must go on to work. */
+EXPORTED int InitializeInjection(void)
+{
+	int saved_errno = errno;
+	if (is_wanted() && !atomic_exchange(&cuda_started, true) && process_open_spool())
+		start_tracing();
+	dlerror(); /* the program must not find the errors of the hook's searches */
+	errno = saved_errno;
+	return 1;
+}
+
+/* NVTX calls this once for each binary that includes it, on any thread. */
+EXPORTED int InitializeInjectionNvtx2(nvtx_table_getter *get_table)
+{
+	int saved_errno = errno;
+	bool attached = is_wanted() && nvtx_attach(get_table);
+	errno = saved_errno;
+	return attached;
+}

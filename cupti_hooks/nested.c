@@ -1,0 +1,128 @@
+#include "cupti_hooks/nested.h"
+
+#include <pthread.h>
+
+#include "cupti_hooks/environment.h"
+#include "cupti_hooks/graphs.h"
+#include "cupti_hooks/notes.h"
+#include "cupti_hooks/spool.h"
+
+enum {
+	/* Before 13.0 Update 1, turning concurrent records off could deadlock. */
+	FIRST_SAFE_CUPTI_VERSION = 130001,
+};
+
+enum stream_behaviour {
+	BLOCKING = 1, /* takes turns with the legacy default stream */
+	NON_BLOCKING,
+};
+
+static enum {
+	NESTED_AUTO,
+	NESTED_ALWAYS,
+	NESTED_NEVER
+} mode;
+
+static _Atomic int context_count;
+static _Atomic bool per_thread_stream_used;
+/* Under the spool lock: */
+static struct id_table streams; /* handle -> enum stream_behaviour */
+static int non_blocking_count;
+
+static pthread_mutex_t switch_mutex = PTHREAD_MUTEX_INITIALIZER;
+static int serial_launch_count; /* in progress, under that mutex */
+
+void nested_init(void)
+{
+	const char *setting = getenv(HOOK_ENV_NESTED);
+	if (setting && strcmp(setting, "always") == 0)
+		mode = NESTED_ALWAYS;
+	else if (setting && strcmp(setting, "never") == 0)
+		mode = NESTED_NEVER;
+}
+
+void nested_count_context(int change)
+{
+	context_count += change;
+}
+
+static struct id_key stream_key(CUstream stream)
+{
+	return (struct id_key){0, (uintptr_t)stream};
+}
+
+void nested_stream_created(CUstream stream, bool non_blocking)
+{
+	SPOOL_LOCKED;
+	nested_stream_destroyed(stream); /* a reset destroys streams without a call */
+	non_blocking_count += non_blocking;
+	id_table_put(&streams, stream_key(stream), non_blocking ? NON_BLOCKING : BLOCKING);
+}
+
+void nested_stream_destroyed(CUstream stream)
+{
+	SPOOL_LOCKED;
+	non_blocking_count -= id_table_remove(&streams, stream_key(stream)) == NON_BLOCKING;
+}
+
+void nested_per_thread_stream_used(void)
+{
+	per_thread_stream_used = true;
+}
+
+/* Whether CUDA's own rules already run this stream's kernels alone. */
+static bool runs_alone(CUstream stream)
+{
+	if (threads_gpu_worker_count() > 1 || context_count > 1)
+		return false;
+	SPOOL_LOCKED;
+	if (non_blocking_count > 0)
+		return false;
+	if (!stream || stream == CU_STREAM_LEGACY)
+		return true;
+	return streams.count + (per_thread_stream_used || stream == CU_STREAM_PER_THREAD) == 1;
+}
+
+static bool should_serialize(CUstream stream)
+{
+	if (mode == NESTED_NEVER || graphs_capture_in_progress())
+		return false;
+	return mode == NESTED_ALWAYS ||
+	       (cupti.version >= FIRST_SAFE_CUPTI_VERSION && runs_alone(stream));
+}
+
+static bool switch_records(CUpti_ActivityKind from, CUpti_ActivityKind to)
+{
+	CUptiResult result = cupti.ActivityDisable(from);
+	if (result == CUPTI_SUCCESS && (result = cupti.ActivityEnable(to)) != CUPTI_SUCCESS)
+		cupti.ActivityEnable(from);
+	if (result != CUPTI_SUCCESS)
+		note(SPOOL_NOTE_CUPTI_ERROR,
+		     "CUPTI would not change its kind of kernel record (%s), so kernels launched "
+		     "from "
+		     "the device are not timed",
+		     cupti_result_name(result));
+	return result == CUPTI_SUCCESS;
+}
+
+/* No CUPTI callback of the hook's takes switch_mutex, so holding it across these calls is safe. */
+bool nested_begin_launch(CUstream stream)
+{
+	if (!should_serialize(stream))
+		return false;
+	pthread_mutex_lock(&switch_mutex);
+	bool serial =
+		serial_launch_count > 0 ||
+		switch_records(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL);
+	serial_launch_count += serial;
+	pthread_mutex_unlock(&switch_mutex);
+	return serial;
+}
+
+void nested_end_launch(void)
+{
+	pthread_mutex_lock(&switch_mutex);
+	if (--serial_launch_count == 0)
+		switch_records(CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+	pthread_mutex_unlock(&switch_mutex);
+}

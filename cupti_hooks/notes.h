@@ -1,0 +1,14 @@
+/* How the hook says that something went wrong: once for each cause, on stderr and in the spool. */
+#pragma once
+
+#include "cupti_hooks/spool_format.h"
+
+/* A sentence with no full stop: the cause, what is missing, and the cure. */
+void note(enum spool_note_cause cause, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* A failed write cannot say so on the spot, with the file locked. This does, if there was one. */
+void note_failed_write(void);
+
+/* In a forked child, which has not said anything yet. */
+void notes_forget(void);

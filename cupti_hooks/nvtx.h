@@ -1,0 +1,14 @@
+/* The hook's implementation of NVTX's range functions. Going straight to NVTX's own tool interface
+ * works before CUDA is initialised, and without CUPTI. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef const void *nvtx_table_getter(uint32_t table);
+
+/* Fills in the function tables of one binary that includes NVTX. */
+bool nvtx_attach(nvtx_table_getter *get_table);
+
+/* In a forked child. Handles that the parent gave out stay valid. */
+void nvtx_forget(void);

@@ -1,0 +1,7 @@
+/* Opens this process's spool and describes the process in it. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Does so the first time. Returns whether the spool is open. */
+bool process_open_spool(void);

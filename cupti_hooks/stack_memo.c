@@ -1,0 +1,127 @@
+#include "cupti_hooks/stack_memo.h"
+
+#include <string.h>
+
+enum {
+	PROCESS_BUDGET_BYTES = 16 << 20,
+	THREAD_ALLOWANCE_BYTES = 32 << 10, /* even when other threads have spent the budget */
+	BRANCH_BYTES = 4 * sizeof(struct id_slot),
+};
+
+/* The checks of one stack from where it branches off, followed by its module guards. */
+struct memo_entry {
+	struct memo_entry *older;
+	uint32_t stack;
+	uint32_t check_count;
+	uint32_t guard_count;
+	struct stack_check checks[];
+};
+
+static _Atomic size_t process_bytes;
+
+/* The words belong to other functions' frames, which sanitizers would object to. */
+#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
+
+static struct id_key root_key(const void *anchor)
+{
+	return (struct id_key){0, (uintptr_t)anchor};
+}
+
+READS_THE_STACK static struct id_key branch_key(const struct stack_check *failed)
+{
+	return (struct id_key){(uintptr_t)failed, *failed->slot};
+}
+
+static struct memo_entry *follow(const struct stack_memo *memo, struct id_key key)
+{
+	return (struct memo_entry *)id_table_get(&memo->branches, key);
+}
+
+READS_THE_STACK static inline const struct stack_check *first_failed(const struct memo_entry *entry)
+{
+	const struct stack_check *end = entry->checks + entry->check_count;
+#pragma GCC unroll 4
+	for (const struct stack_check *check = entry->checks; check != end; check++)
+		if (UNLIKELY(*check->slot != check->value))
+			return check;
+	return NULL;
+}
+
+static struct module_guard *guards_of(struct memo_entry *entry)
+{
+	return (struct module_guard *)(entry->checks + entry->check_count);
+}
+
+static bool guards_hold(struct memo_entry *entry)
+{
+	for (size_t i = 0; i < entry->guard_count; i++)
+		if (!module_guard_holds(&guards_of(entry)[i]))
+			return false;
+	return true;
+}
+
+uint32_t stack_memo_find(struct stack_memo *memo, const void *anchor)
+{
+	struct memo_entry *entry = follow(memo, root_key(anchor));
+	const struct stack_check *failed;
+	while (entry && (failed = first_failed(entry)))
+		entry = follow(memo, branch_key(failed));
+	if (!entry)
+		return 0;
+	if (LIKELY(guards_hold(entry)))
+		return entry->stack;
+	stack_memo_clear(memo);
+	return 0;
+}
+
+/* Descends as stack_memo_find did, to the branch that is missing. Returns how many of the proof's
+ * first checks the way there has made already. */
+static size_t find_missing_branch(const struct stack_memo *memo, const struct stack_proof *proof,
+				  struct id_key *key)
+{
+	size_t made = 0;
+	for (const struct memo_entry *entry; (entry = follow(memo, *key));) {
+		const struct stack_check *failed = first_failed(entry);
+		if (!failed)
+			break;
+		for (const struct stack_check *check = entry->checks; check <= failed; check++)
+			made += made < proof->check_count &&
+				check->slot == proof->checks[made].slot;
+		*key = branch_key(failed);
+	}
+	return made;
+}
+
+void stack_memo_add(struct stack_memo *memo, const void *anchor, const struct stack_proof *proof,
+		    uint32_t stack)
+{
+	if (memo->bytes > THREAD_ALLOWANCE_BYTES && process_bytes > PROCESS_BUDGET_BYTES)
+		stack_memo_clear(memo);
+	struct id_key key = root_key(anchor);
+	size_t made = find_missing_branch(memo, proof, &key);
+	size_t check_bytes = (proof->check_count - made) * sizeof *proof->checks;
+	size_t guard_bytes = proof->guard_count * sizeof *proof->guards;
+	size_t bytes = sizeof(struct memo_entry) + check_bytes + guard_bytes;
+	struct memo_entry *entry = malloc(bytes);
+	if (!entry)
+		return;
+	*entry = (struct memo_entry){memo->newest, stack, proof->check_count - made,
+				     proof->guard_count};
+	memcpy(entry->checks, proof->checks + made, check_bytes);
+	memcpy(guards_of(entry), proof->guards, guard_bytes);
+	memo->newest = entry;
+	memo->bytes += bytes + BRANCH_BYTES;
+	process_bytes += bytes + BRANCH_BYTES;
+	id_table_put(&memo->branches, key, (uintptr_t)entry);
+}
+
+void stack_memo_clear(struct stack_memo *memo)
+{
+	for (struct memo_entry *entry = memo->newest, *older; entry; entry = older) {
+		older = entry->older;
+		free(entry);
+	}
+	id_table_clear(&memo->branches);
+	process_bytes -= memo->bytes;
+	*memo = (struct stack_memo){0};
+}

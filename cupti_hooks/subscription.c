@@ -1,0 +1,155 @@
+#include "cupti_hooks/subscription.h"
+
+#include <errno.h>
+
+enum {
+	/* Small, because an unfinished record holds back its whole buffer. */
+	BUFFER_BYTES = 512 << 10,
+	SPARE_BUFFERS = 24,
+};
+
+struct api subscribed_apis[API_CALLBACK_LIMIT];
+
+static const CUpti_ActivityKind record_kinds[] = {
+	CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+	CUPTI_ACTIVITY_KIND_MEMCPY,
+	CUPTI_ACTIVITY_KIND_MEMCPY2,
+	CUPTI_ACTIVITY_KIND_MEMSET,
+};
+
+static const CUpti_CallbackId resource_callbacks[] = {
+	CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+	CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+	CUPTI_CBID_RESOURCE_MODULE_LOADED,
+	CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+	CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING,
+	CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+	CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+	CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,
+	CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING,
+};
+
+static _Atomic bool is_active;
+static buffer_handler *handle_buffer;
+/* Reused, so that launches do not fault fresh pages in. */
+static uint8_t *_Atomic spare_buffers[SPARE_BUFFERS];
+static _Atomic int buffers_out;
+
+static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+	int saved_errno = errno;
+	*buffer = NULL;
+	for (size_t i = 0; i < SPARE_BUFFERS && !*buffer; i++)
+		if (LOAD_RELAXED(spare_buffers[i]))
+			*buffer = atomic_exchange(&spare_buffers[i], NULL);
+	/* From malloc, because a client that takes the callbacks over may pass it to free. */
+	if (!*buffer)
+		*buffer = malloc(BUFFER_BYTES);
+	*size = *buffer ? BUFFER_BYTES : 0;
+	*max_records = 0;
+	buffers_out += *buffer != NULL;
+	errno = saved_errno;
+}
+
+static void keep_or_free(uint8_t *buffer)
+{
+	for (size_t i = 0; i < SPARE_BUFFERS; i++) {
+		uint8_t *none = NULL;
+		if (atomic_compare_exchange_strong(&spare_buffers[i], &none, buffer))
+			return;
+	}
+	free(buffer);
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+				 size_t length)
+{
+	(void)context, (void)stream;
+	if (!buffer)
+		return;
+	int saved_errno = errno;
+	handle_buffer(buffer, length);
+	/* Any other size is a buffer of a client that was here before. */
+	if (size == BUFFER_BYTES) {
+		keep_or_free(buffer);
+		buffers_out--;
+	}
+	errno = saved_errno;
+}
+
+int subscription_buffers_out(void)
+{
+	return buffers_out;
+}
+
+static bool succeeded(CUptiResult result, const char *function,
+		      struct subscription_failure *failure)
+{
+	failure->result = result;
+	failure->function = function;
+	return result == CUPTI_SUCCESS;
+}
+
+static bool subscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc on_callback,
+		      struct subscription_failure *failure)
+{
+	struct subscriber_params params = {sizeof params, "attrib", failure->holder,
+					   sizeof failure->holder - 1};
+	CUptiResult result = cupti.Subscribe_v2
+				     ? cupti.Subscribe_v2(subscriber, on_callback, NULL, &params)
+				     : cupti.Subscribe(subscriber, on_callback, NULL);
+	failure->held_by_another = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+	return succeeded(result, "cuptiSubscribe", failure);
+}
+
+static bool enable_records(struct subscription_failure *failure)
+{
+	if (!succeeded(cupti.ActivityRegisterCallbacks(give_buffer, take_buffer),
+		       "cuptiActivityRegisterCallbacks", failure))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(record_kinds); i++) {
+		if (succeeded(cupti.ActivityEnable(record_kinds[i]), "cuptiActivityEnable",
+			      failure))
+			continue;
+		while (i-- > 0)
+			cupti.ActivityDisable(record_kinds[i]);
+		return false;
+	}
+	return true;
+}
+
+/* A number that this CUPTI names but will not enable is a retired function. */
+static void enable_callbacks(CUpti_SubscriberHandle subscriber)
+{
+	for (CUpti_CallbackId id = 1; id < API_CALLBACK_LIMIT; id++) {
+		const char *name = NULL;
+		if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
+		    name && api_classify(&subscribed_apis[id], name))
+			cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+	}
+	for (size_t i = 0; i < COUNT_OF(resource_callbacks); i++)
+		cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+				     resource_callbacks[i]);
+}
+
+bool subscription_start(CUpti_CallbackFunc on_callback, buffer_handler *on_buffer,
+			struct subscription_failure *failure)
+{
+	*failure = (struct subscription_failure){0};
+	handle_buffer = on_buffer;
+	CUpti_SubscriberHandle subscriber;
+	if (!subscribe(&subscriber, on_callback, failure))
+		return false;
+	if (!enable_records(failure)) {
+		cupti.Unsubscribe(subscriber);
+		return false;
+	}
+	enable_callbacks(subscriber);
+	is_active = true;
+	return true;
+}
+
+bool subscription_is_active(void)
+{
+	return is_active;
+}

@@ -1,0 +1,28 @@
+/* All that the hook asks of CUPTI: its callbacks, its kinds of record and their buffers. The
+ * benchmark's floor links this too, so that the two differ in nothing but their handlers. */
+#pragma once
+
+#include "cupti_hooks/api.h"
+#include "cupti_hooks/cuda_libraries.h"
+
+/* Called on any thread, with a buffer of activity records that lasts until it returns. */
+typedef void buffer_handler(uint8_t *records, size_t length);
+
+struct subscription_failure {
+	bool held_by_another;
+	char holder[128]; /* its name, if CUPTI tells */
+	const char *function;
+	CUptiResult result;
+};
+
+/* By callback number. Filled in before the first callback. */
+extern struct api subscribed_apis[API_CALLBACK_LIMIT];
+
+/* After cuda_libraries_load. A failure leaves CUPTI as it was, as far as it allows. */
+bool subscription_start(CUpti_CallbackFunc on_callback, buffer_handler *on_buffer,
+			struct subscription_failure *failure);
+
+bool subscription_is_active(void);
+
+/* Buffers that CUPTI has not handed back. After a flush, each holds an unfinished record. */
+int subscription_buffers_out(void);

@@ -1,0 +1,197 @@
+#include "cupti_hooks/writer.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "cupti_hooks/activity.h"
+#include "cupti_hooks/devices.h"
+#include "cupti_hooks/notes.h"
+#include "cupti_hooks/spool.h"
+#include "cupti_hooks/subscription.h"
+#include "cupti_hooks/thread.h"
+
+#define DRAIN_PERIOD_NS (10 * MILLISECOND_NS) /* a ring holds about 25 ms of launches */
+#define FLUSH_PERIOD_NS (100 * MILLISECOND_NS)
+#define POLL_PERIOD_NS (MILLISECOND_NS / 4)
+#define KERNEL_PATIENCE_NS SECOND_NS
+#define FLUSH_PATIENCE_NS (10 * SECOND_NS)
+
+enum {
+	/* Far more launches than CUPTI's buffers and the driver's queues hold between them. */
+	LAUNCHES_SURELY_MISSING = 1 << 19,
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed;
+static enum {
+	NOT_STARTED,
+	RUNNING,
+	ASKED_TO_FINISH,
+	FINISHED
+} stage;
+static _Atomic bool flush_is_safe = true;
+
+static int64_t steady_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static void flush_cupti(uint32_t flags)
+{
+	CUptiResult result = cupti.ActivityFlushAll(flags);
+	if (result != CUPTI_SUCCESS && !devices_have_faulted())
+		note(SPOOL_NOTE_CUPTI_ERROR,
+		     "CUPTI could not deliver its records (%s), so some GPU work may have no time",
+		     cupti_result_name(result));
+}
+
+/* CUPTI does not tell when another client registers its own buffers. Records just stop coming. */
+static void check_records_arrive(uint64_t launches, uint64_t tolerance)
+{
+	if (spool_state == SPOOL_OPEN && !devices_have_faulted() &&
+	    launches > activity_launches_accounted_for() + tolerance)
+		note(SPOOL_NOTE_OTHER_CLIENT, "CUPTI stopped delivering records, most likely "
+					      "because another profiler in the "
+					      "program (such as torch.profiler) took them over, so "
+					      "later launches have no GPU "
+					      "time; turn that profiler off");
+}
+
+static void write_checkpoint(void)
+{
+	struct spool_checkpoint checkpoint = {
+		.head = SPOOL_HEAD(spool_checkpoint, SPOOL_CHECKPOINT), .time_ns = now_ns()};
+	/* The margin covers a thread that has read the clock but not yet marked its call open. */
+	checkpoint.settled_ns = rings_oldest_open_call_ns(checkpoint.time_ns - FLUSH_PERIOD_NS);
+	spool_drain(&checkpoint, sizeof checkpoint);
+}
+
+/* A forced flush gives running kernels no time, so they get a chance to finish first. Returns what
+ * is left of the patience. */
+static int64_t collect_all_records(int64_t patience_ns)
+{
+	int64_t deadline_ns = steady_ns() + patience_ns;
+	flush_cupti(0);
+	while (subscription_buffers_out() > 0 && !devices_have_faulted() &&
+	       steady_ns() < deadline_ns) {
+		nanosleep(&(struct timespec){.tv_nsec = POLL_PERIOD_NS}, NULL);
+		flush_cupti(0);
+	}
+	flush_cupti(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+	return deadline_ns - steady_ns();
+}
+
+static void end_spool(void)
+{
+	struct spool_end end = {SPOOL_HEAD(spool_end, SPOOL_END), now_ns()};
+	spool_drain(&end, sizeof end);
+	note_failed_write();
+}
+
+static void finish_recording(void)
+{
+	uint64_t launches = threads_launch_count();
+	collect_all_records(spool_state == SPOOL_OPEN ? KERNEL_PATIENCE_NS : 0);
+	check_records_arrive(launches, 0);
+	end_spool();
+}
+
+/* Returns whether the stage became `wanted` in time. */
+static bool wait_for(unsigned wanted, int64_t timeout_ns)
+{
+	struct timespec deadline = timespec_of(steady_ns() + timeout_ns);
+	pthread_mutex_lock(&mutex);
+	while (stage != wanted && pthread_cond_timedwait(&changed, &mutex, &deadline) == 0)
+		continue;
+	bool reached = stage == wanted;
+	pthread_mutex_unlock(&mutex);
+	return reached;
+}
+
+static bool advance(unsigned from, unsigned to)
+{
+	pthread_mutex_lock(&mutex);
+	bool advanced = stage == from;
+	if (advanced) {
+		stage = to;
+		pthread_cond_broadcast(&changed);
+	}
+	pthread_mutex_unlock(&mutex);
+	return advanced;
+}
+
+static void *write_until_exit(void *unused)
+{
+	pthread_setname_np(pthread_self(), "attrib-writer");
+	int64_t flush_due_ns = steady_ns() + FLUSH_PERIOD_NS;
+	int64_t pause_ns = DRAIN_PERIOD_NS;
+	bool had_work = false;
+	while (!wait_for(ASKED_TO_FINISH, pause_ns)) {
+		had_work |= spool_drain(NULL, 0);
+		pause_ns = had_work ? DRAIN_PERIOD_NS : flush_due_ns - steady_ns();
+		if (steady_ns() < flush_due_ns)
+			continue;
+		flush_due_ns = steady_ns() + FLUSH_PERIOD_NS;
+		flush_cupti(0);
+		check_records_arrive(threads_launch_count(), LAUNCHES_SURELY_MISSING);
+		if (had_work)
+			write_checkpoint();
+		had_work = false;
+		note_failed_write();
+	}
+	finish_recording();
+	advance(ASKED_TO_FINISH, FINISHED);
+	return unused;
+}
+
+void writer_start(void)
+{
+	pthread_condattr_t attributes;
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&changed, &attributes);
+	pthread_condattr_destroy(&attributes);
+
+	/* The thread inherits this mask, so it never takes a signal that is meant for the program.
+	 */
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pthread_t thread;
+	int failure = pthread_create(&thread, NULL, write_until_exit, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (failure) {
+		note(SPOOL_NOTE_OTHER,
+		     "cannot start a thread (%s), so a crash would lose the last GPU times; raise "
+		     "`ulimit -u`",
+		     strerror(failure));
+		return;
+	}
+	pthread_detach(thread);
+	advance(NOT_STARTED, RUNNING);
+}
+
+void writer_finish(void)
+{
+	/* exit() from a signal handler may have interrupted the hook, with its locks held. */
+	bool interrupted_the_hook = current_thread && current_thread->busy;
+	if (advance(RUNNING, ASKED_TO_FINISH)) {
+		int64_t patience_ns =
+			interrupted_the_hook ? 2 * KERNEL_PATIENCE_NS : FLUSH_PATIENCE_NS;
+		flush_is_safe = wait_for(FINISHED, patience_ns);
+	} else if (!interrupted_the_hook && subscription_is_active()) {
+		finish_recording();
+	} else if (!interrupted_the_hook) {
+		end_spool();
+	}
+}
+
+void writer_settle_after_exit(bool has_operations)
+{
+	static int64_t patience_ns = KERNEL_PATIENCE_NS; /* for all such calls together */
+	if (!flush_is_safe)
+		return;
+	if (has_operations)
+		patience_ns = collect_all_records(patience_ns);
+	spool_drain(NULL, 0);
+}

@@ -1,0 +1,16 @@
+/* The hook's own thread. It drains the rings before they fill, and flushes CUPTI ten times a
+ * second, since CUPTI's own timer delivers nothing until a buffer is full and a kill would lose
+ * the rest. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Once CUPTI is set up. */
+void writer_start(void);
+
+/* From the exit handler: waits a moment for running kernels, collects all records and ends the
+ * spool. The writer does the work, so that a flush that hangs cannot hang the program. */
+void writer_finish(void);
+
+/* After that, for each call from a destructor: nothing else is left to collect its records. */
+void writer_settle_after_exit(bool has_operations);
