@@ -110,7 +110,8 @@ static const struct option_spec options[] = {
 
 static const struct option_group groups[] = {
 	{"Output", options, 0},
-	{"Symbols and sources", symbol_options, AT(import)},
+	{"Sources", source_options, AT(import)},
+	{"Debug information", debug_options, AT(import)},
 	{0},
 };
 

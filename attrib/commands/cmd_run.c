@@ -101,12 +101,8 @@ static bool claim_output(struct plan *plan, const struct run_settings *settings,
 static bool prepare(struct plan *plan, const struct run_settings *settings, char **argv,
 		    struct error *err)
 {
-	if (hook_environment_other_tool())
-		return error_set(
-			err,
-			"another tool is set to load into CUDA programs (%s), and CUDA takes "
-			"only one. Run attrib outside that tool, or unset CUDA_INJECTION64_PATH",
-			hook_environment_other_tool());
+	if (!hook_environment_check_free(err))
+		return false;
 
 	g_autofree char *hook = libraries_find_hook(err);
 	g_autoptr(GPtrArray) cupti =
@@ -266,8 +262,9 @@ static const struct option_spec rule_options[] = {
 static const struct option_group groups[] = {
 	{"Output", output_options, 0},
 	{"Recording", recording_options, 0},
-	{"Your code (stored in the profile; reading can override it)", rule_options, 0},
-	{"Symbols and sources", symbol_options, AT(import)},
+	{"User code (stored in the profile)", rule_options, 0},
+	{"Sources", source_options, AT(import)},
+	{"Debug information", debug_options, AT(import)},
 	{0},
 };
 

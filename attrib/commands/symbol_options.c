@@ -2,11 +2,15 @@
 
 #define AT(field) offsetof(struct import_options, field)
 
-const struct option_spec symbol_options[] = {
+const struct option_spec source_options[] = {
 	{"no-source", 0, OPTION_FLAG, AT(without_source), NULL,
 	 "keep source text out of the profile", NULL},
 	{"source-map", 0, OPTION_LIST, AT(source_maps), "OLD=NEW",
 	 "sources that were built under OLD are now under NEW", NULL},
+	{0},
+};
+
+const struct option_spec debug_options[] = {
 	{"debug-dir", 0, OPTION_LIST, AT(debug_directories), "DIR",
 	 "look for separate debug files here too", NULL},
 	{"debuginfod", 0, OPTION_FLAG, AT(debuginfod), NULL,

@@ -25,11 +25,16 @@ char **hook_environment_create(const struct hook_settings *settings)
 	return set_or_unset(environment, HOOK_ENV_CAPTURE_RANGE, settings->capture_range);
 }
 
-const char *hook_environment_other_tool(void)
+bool hook_environment_check_free(struct error *err)
 {
 	const char *library = g_getenv(HOOK_ENV_CUDA_INJECTION);
 
-	return library && *library && !strstr(library, "libattrib_hook") ? library : NULL;
+	if (!library || !*library || strstr(library, "libattrib_hook"))
+		return true;
+	return error_set(err,
+			 "another tool is set to load into CUDA programs (%s), and CUDA takes only "
+			 "one. Run attrib outside that tool, or unset " HOOK_ENV_CUDA_INJECTION,
+			 library);
 }
 
 bool hook_environment_check_capture_range(const char *capture_range, struct error *err)

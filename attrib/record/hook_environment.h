@@ -16,7 +16,7 @@ struct hook_settings {
 /* Release with g_strfreev. */
 char **hook_environment_create(const struct hook_settings *settings);
 
-/* The library of another tool, such as nsys, that this environment loads instead; or NULL. */
-const char *hook_environment_other_tool(void);
+/* Fails if this environment already loads another tool, such as nsys. */
+bool hook_environment_check_free(struct error *err);
 
 bool hook_environment_check_capture_range(const char *capture_range, struct error *err);

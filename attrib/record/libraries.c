@@ -109,20 +109,13 @@ static char *prefix_of(const char *executable)
 	return g_canonicalize_filename("../..", absolute);
 }
 
-static bool is_python(const char *path)
-{
-	g_autofree char *name = g_path_get_basename(path);
-
-	return g_regex_match_simple("^python[0-9.]*t?$", name, 0, 0);
-}
-
 /* The program, its interpreter, or an argument as in `mpirun -n 2 python train.py`. */
 static char *python_of(const struct program *program, char *const *argv)
 {
-	if (program && program->interpreter && is_python(program->interpreter))
+	if (program && program->interpreter && program_is_python(program->interpreter))
 		return g_strdup(program->interpreter);
 	for (; argv && *argv; argv++)
-		if (is_python(*argv))
+		if (program_is_python(*argv))
 			return g_find_program_in_path(*argv);
 	return NULL;
 }

@@ -188,3 +188,10 @@ void program_destroy(struct program *program)
 	g_strfreev(program->run_paths);
 	g_free(program);
 }
+
+bool program_is_python(const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return g_regex_match_simple("^python[0-9.]*t?$", name, 0, 0);
+}

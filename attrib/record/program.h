@@ -23,3 +23,5 @@ struct program {
 struct program *program_find(const char *name, bool *exists, struct error *err);
 void program_destroy(struct program *program);
 DEFINE_AUTO(program)
+
+bool program_is_python(const char *path);

@@ -9,7 +9,7 @@
 
 /* Small enough to stay in the cache between the read and its use. */
 #define READ_BYTES (256 << 10)
-#define FIXED_BYTES offsetof(struct spool_entry, array)
+#define FIXED_BYTES (sizeof(struct spool_entry) - offsetof(struct spool_entry, head))
 
 struct spool_reader {
 	/* The spool is `file_bytes` of the file, and then `tail`. */
@@ -194,7 +194,8 @@ static const void *next_record(struct spool_reader *reader, struct spool_entry *
 	if (!record)
 		return NULL;
 	memset(entry, 0, sizeof *entry);
-	memcpy(entry, record, MIN(size, FIXED_BYTES));
+	memcpy((uint8_t *)entry + offsetof(struct spool_entry, head), record,
+	       MIN(size, FIXED_BYTES));
 	/* The second look at the size differs only if the file changed under us. */
 	if (entry->head.size != size || !find_array(entry, record))
 		return stop(reader, SPOOL_READ_DAMAGED);

@@ -8,6 +8,8 @@
 
 /* A record, extended with zeros to the size of its struct. */
 struct spool_entry {
+	/* The flexible array of a string, stack or cubin. It lasts until the next read. */
+	const void *array;
 	union {
 		struct spool_record head;
 		struct spool_process process;
@@ -39,8 +41,6 @@ struct spool_entry {
 		struct spool_node_cloned node_cloned;
 		struct spool_graph graph;
 	};
-	/* The flexible array of a string, stack or cubin. It lasts until the next read. */
-	const void *array;
 };
 
 enum spool_ending {

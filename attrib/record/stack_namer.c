@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "attrib/record/sources.h"
-#include "symbolizer/symbolizer.h"
 
 #define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), "values are copied")
 SAME(MODULE_DEBUG_EXPORTS, SYMBOLIZER_DEBUG_EXPORTS);
@@ -37,10 +36,12 @@ struct stack_namer {
 	GArray *frames;            /* scratch: rows */
 };
 
-static struct symbolizer *create_symbolizer(const struct run_description *run, bool debuginfod)
+struct symbolizer *symbolizer_for(const GPtrArray *debug_directories, bool debuginfod)
 {
-	g_autoptr(GPtrArray) directories = g_ptr_array_copy(run->debug_directories, NULL, NULL);
+	g_autoptr(GPtrArray) directories = g_ptr_array_new();
 
+	if (debug_directories)
+		g_ptr_array_extend(directories, (GPtrArray *)debug_directories, NULL, NULL);
 	g_ptr_array_add(directories, NULL);
 	return symbolizer_create(&(struct symbolizer_options){
 		.debug_directories = (const char *const *)directories->pdata,
@@ -56,7 +57,7 @@ struct stack_namer *stack_namer_create(struct profile_writer *writer,
 		.writer = writer,
 		.run = run,
 		.saved = saved,
-		.symbolizer = create_symbolizer(run, debuginfod),
+		.symbolizer = symbolizer_for(run->debug_directories, debuginfod),
 		.sources = source_keeper_create(writer, run),
 		.strings = g_string_chunk_new(4096),
 		.modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),

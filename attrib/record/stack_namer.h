@@ -5,6 +5,10 @@
 #include "attrib/record/raw_stack.h"
 #include "attrib/record/run_description.h"
 #include "attrib/record/saved_stacks.h"
+#include "symbolizer/symbolizer.h"
+
+/* The symbolizer that these options ask for. `debug_directories` may be NULL. */
+struct symbolizer *symbolizer_for(const GPtrArray *debug_directories, bool debuginfod);
 
 struct stack_namer;
 
