@@ -1,0 +1,22 @@
+BENCH := $(BUILD)/bench
+BENCH_INPUTS := $(BENCH)/libfloor.so $(BENCH)/launches $(BENCH)/algorithms
+GPU_INPUTS += $(BENCH_INPUTS)
+
+$(BUILD)/obj/bench/floor.o: PART_CFLAGS = $(HOOK_CFLAGS)
+$(BUILD)/obj/bench/floor.o: SANITIZE_FLAGS =
+
+$(BENCH)/libfloor.so: $(call objects_of,bench/floor.c \
+		$(addprefix cupti_hooks/,api.c cuda_libraries.c subscription.c))
+	@mkdir -p $(@D)
+	$(CC) $(HOOK_LDFLAGS) $(LDFLAGS) $^ -ldl -o $@
+
+$(BENCH)/launches $(BENCH)/algorithms: $(BENCH)/%: bench/%.cu bench/workload.cuh
+	@mkdir -p $(@D)
+	$(NVCC) $(APP_NVCCFLAGS) -O2 -g -Xcompiler -fdebug-prefix-map=$(CURDIR)=. $< -o $@
+
+# BENCH_OPTIONS are bench/overhead.py's: try --help.
+.PHONY: bench
+bench: all $(BENCH_INPUTS)
+	python3 bench/overhead.py --build $(BUILD) $(BENCH_OPTIONS)
+
+include bench/symbolize.mk
