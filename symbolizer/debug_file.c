@@ -2,6 +2,8 @@
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -40,8 +42,18 @@ static bool decompress(unsigned type, struct bytes packed, void *out, size_t siz
 	return done;
 }
 
+/* Gives back the pages that lie wholly inside `bytes`, which are never read again. */
+static void release_pages(struct bytes bytes)
+{
+	uintptr_t page = sysconf(_SC_PAGESIZE);
+	uintptr_t start = ((uintptr_t)bytes.data + page - 1) / page * page;
+	uintptr_t end = ((uintptr_t)bytes.data + bytes.size) / page * page;
+	if (start < end)
+		madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
 /* Points libelf's view of a compressed section at its inflated contents. libdw would inflate it
- * itself, but with zlib, at a third of the speed, and before 0.189 not from zstd at all. */
+ * itself, but with the slower zlib, and before 0.189 not from zstd at all. */
 static bool inflate_section(struct debug_file *debug, Elf_Scn *section, GElf_Shdr *header)
 {
 	GElf_Chdr compression;
@@ -56,6 +68,7 @@ static bool inflate_section(struct debug_file *debug, Elf_Scn *section, GElf_Shd
 	g_ptr_array_add(debug->inflated, contents);
 	if (!contents || !decompress(compression.ch_type, packed, contents, compression.ch_size))
 		return false;
+	release_pages(packed);
 
 	raw->d_buf = cooked->d_buf = contents;
 	raw->d_size = cooked->d_size = header->sh_size = compression.ch_size;
