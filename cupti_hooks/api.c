@@ -83,6 +83,7 @@ static const struct api_rule rules[] = {
 	RULE("cuGraphClone", GRAPH_BUILD, .role = ROLE_CLONE_GRAPH),
 	RULE("cuGraphInstantiate*", GRAPH_BUILD, .role = ROLE_INSTANTIATE),
 	RULE("cuGraphExecUpdate" VERSION, GRAPH_BUILD, .role = ROLE_UPDATE_EXECUTABLE),
+	RULE("cuGraphExecDestroy", GRAPH_BUILD, .role = ROLE_DESTROY_EXECUTABLE),
 	RULE("cuGraphAddKernelNode", GRAPH_BUILD, AT(KERNEL_V1, 4), .role = ROLE_ADD_NODE),
 	RULE("cuGraphAddKernelNode_v2", GRAPH_BUILD, AT(KERNEL, 4), .role = ROLE_ADD_NODE),
 	RULE("cuGraphAddNode", GRAPH_BUILD, AT(GENERAL_NODE, 4), .role = ROLE_ADD_NODE),

@@ -143,6 +143,9 @@ static const char *function_name(void *function)
 
 void graphs_enter_call(struct thread *thread)
 {
+	if (thread->call.api->role == ROLE_DESTROY_EXECUTABLE && thread->call.params)
+		write_graph_event(thread, SPOOL_GRAPH_DESTROYED,
+				  graphs_executable_id(api_argument(thread->call.params, 0)), 0);
 	void *function = api_node_function(thread->call.api, thread->call.params);
 	if (function)
 		thread->call.record->kernel = define_kernel(function_name(function)).id;
