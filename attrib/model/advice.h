@@ -1,4 +1,4 @@
-/* The largest avoidable costs, and helpers that hide their callers. */
+/* The largest avoidable costs. */
 #pragma once
 
 #include "attrib/model/table.h"
@@ -8,14 +8,21 @@ enum advice_kind {
 	ADVICE_ALLOCATION_LOOP,
 	ADVICE_SYNC_LOOP,
 	ADVICE_SMALL_LAUNCHES,
+	ADVICE_KIND_COUNT,
+};
+
+struct advice_site {
+	const struct site *site;
+	int64_t count;
+	int64_t cost_ns; /* measured: host time, or for small launches the GPU's idle time */
 };
 
 struct advice {
 	enum advice_kind kind;
-	const struct site *site;
+	GArray *sites; /* of struct advice_site, costliest first */
 	int64_t count;
-	int64_t cost_ns; /* measured: host time, or for the last two kinds the GPU's idle time */
-	char *text;      /* what happens there and what to try; it does not name the site */
+	int64_t cost_ns;
+	char *text; /* what happens, at which sites, and what to try */
 };
 
 /* Of struct advice *, costliest first; empty when there is nothing to gain. Release with
@@ -23,6 +30,3 @@ struct advice {
 GPtrArray *advice_collect(const struct model *model);
 /* "tiny-copies" */
 const char *advice_kind_name(enum advice_kind kind);
-
-/* For a BY_SITE row that is reached from several lines, its breakdown BY_CALLER; else NULL. */
-struct table *row_callers_if_shared(const struct model *model, const struct row *row);

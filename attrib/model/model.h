@@ -36,6 +36,7 @@ struct model_totals {
 	int64_t dropped;
 	uint32_t processes;
 	uint32_t devices; /* that ran something */
+	uint32_t hosts;
 };
 
 struct model;

@@ -7,7 +7,6 @@
 /* Sentences, as char *, gravest first. Release with g_ptr_array_unref. */
 GPtrArray *warnings_collect(const struct model *model);
 
-/* Whether a process ended in a fault, a hang or a kill, leaving untimed launches as suspects. */
-bool warnings_have_suspects(const struct model *model);
-/* Those launches, as const struct entry *. Release with g_ptr_array_unref. */
+/* The untimed launches of processes that ended in a fault or a kill, as const struct entry *: the
+ * kernel that faulted or hung is among them. Release with g_ptr_array_unref. */
 GPtrArray *warnings_suspects(const struct model *model);

@@ -1,0 +1,156 @@
+#include "attrib/commands/reading.h"
+#include "attrib/views/report.h"
+
+#define DEFAULT_ROWS 20
+#define DEFAULT_STACKS 5
+#define DEFAULT_SERIES_ROWS 100
+
+enum report_format {
+	FORMAT_TEXT,
+	FORMAT_CSV,
+	FORMAT_JSON,
+};
+
+struct settings {
+	const char *by;
+	const char *sort;
+	struct option_count top;
+	int format;
+	bool all;
+	bool brief;
+	bool stats;
+	struct reading_options reading;
+};
+
+extern const struct command report_command;
+
+static bool parse_order(const char *name, enum sort_order *order, struct error *err)
+{
+	for (*order = 0; *order < SORT_COUNT; ++*order) {
+		if (g_ascii_strcasecmp(name, sort_order_names[*order]) == 0)
+			return true;
+	}
+
+	g_autofree char *known = g_strjoinv(", ", (char **)sort_order_names);
+	return error_set(err, "cannot sort by '%s'; the orders are %s", name, known);
+}
+
+static bool has_key(const struct report_options *options, enum group_key key)
+{
+	return key_list_find(&options->keys, key) >= 0;
+}
+
+static void choose_rows(const struct settings *settings, struct report_options *options)
+{
+	bool is_series = has_key(options, BY_PHASE) || has_key(options, BY_SIZE);
+
+	options->keep_sequence = is_series && !settings->sort;
+	if (settings->top.given) {
+		options->top = settings->top.value;
+	} else if (settings->format == FORMAT_TEXT && !settings->all) {
+		options->selection = has_key(options, BY_STACK) ? SELECT_TOP : SELECT_NOTABLE;
+		options->top = DEFAULT_ROWS;
+		if (has_key(options, BY_STACK))
+			options->top = DEFAULT_STACKS;
+		else if (is_series || has_key(options, BY_GRID))
+			options->top = DEFAULT_SERIES_ROWS;
+	}
+}
+
+static bool read_settings(const struct settings *settings, struct report_options *options,
+			  struct error *err)
+{
+	bool is_split = settings->reading.filter.split_at;
+	const char *keys = settings->by ? settings->by : is_split ? "site,phase" : "site";
+
+	*options = (struct report_options){
+		.wants_medians = settings->stats || settings->format != FORMAT_TEXT,
+		.is_brief = settings->brief,
+		.has_stats = settings->stats,
+		.is_whole = settings->all,
+	};
+	if (!key_list_parse(keys, &options->keys, err))
+		return false;
+	if (settings->sort && !parse_order(settings->sort, &options->order, err))
+		return false;
+	if (!is_split && (has_key(options, BY_PHASE) || has_key(options, BY_SIZE)))
+		return error_set(err, "phases and sizes need --split-at FILE:LINE, naming the line "
+				      "that sets up each one");
+	choose_rows(settings, options);
+	return true;
+}
+
+static int report_main(void *pointer, int operand_count, char **operands)
+{
+	const struct settings *settings = pointer;
+	struct report_options options;
+	struct error err;
+
+	if (!read_settings(settings, &options, &err))
+		return command_misused(&report_command, "%s", err.message);
+
+	AUTO(reading) *reading = NULL;
+	int status = reading_open(&report_command, &settings->reading, operand_count, operands, &reading);
+	if (status != STATUS_OK)
+		return status;
+
+	AUTO(report) *report = report_create(reading->model, &options, &err);
+	if (!report)
+		return command_fail(&err);
+	if (settings->format == FORMAT_TEXT) {
+		report_print_text(report, stdout);
+	} else if (settings->format == FORMAT_JSON) {
+		report_print_json(report, stdout);
+	} else {
+		report_print_csv(report, stdout);
+		reading_note_warnings(reading);
+	}
+	return reading_finish_output();
+}
+
+static const struct option_spec options[] = {
+	{"by", 'b', OPTION_TEXT, offsetof(struct settings, by), "KEY[,KEY...]",
+	 "what a row is: site (default), caller, kernel, call, function, file, stack, grid, range, "
+	 "phase, size, stream, device, process, thread, operation or rank",
+	 group_key_names},
+	{"sort", 's', OPTION_TEXT, offsetof(struct settings, sort), "ORDER",
+	 "gpu (default), kernel, launches, copies, bytes, host, wait, alloc, idle, mean, max, name "
+	 "or first",
+	 sort_order_names},
+	{"top", 'n', OPTION_COUNT, offsetof(struct settings, top), "N",
+	 "only the first N rows; 0 for all", NULL},
+	{"all", 'a', OPTION_FLAG, offsetof(struct settings, all), NULL,
+	 "every row, kernel, caller and frame, with nothing folded", NULL},
+	{"stats", 0, OPTION_FLAG, offsetof(struct settings, stats), NULL,
+	 "each kernel's min, median, mean, max and deviation, and its grid, block, registers and "
+	 "shared memory",
+	 NULL},
+	{"brief", 0, OPTION_FLAG, offsetof(struct settings, brief), NULL,
+	 "only the rows, with nothing under them", NULL},
+	{"format", 0, OPTION_CHOICE, offsetof(struct settings, format), NULL,
+	 "csv and json have all rows, with times in nanoseconds",
+	 (const char *const[]){"text", "csv", "json", NULL}},
+	{0},
+};
+
+const struct command report_command = {
+	.name = "report",
+	.position = 20,
+	.operands = "[FILE...]",
+	.summary = "Show GPU time by call site, with the kernels of each",
+	.details = "A site is the line of your code that made a call, such as thrust::sort or a "
+		   "kernel launch. Under each site are its kernels and copies. Host wait is the time "
+		   "that the line spent waiting for the GPU; it is never added to GPU time.\n\n"
+		   "Several files are merged. With none, the newest profile in the current folder is "
+		   "read.",
+	.examples = "attrib report\n"
+		    "attrib report --by kernel softmax.1.attrib\n"
+		    "attrib report --sort idle --from 2s\n"
+		    "attrib report --by size --split-at bench.cu:42 --stats\n"
+		    "attrib report --format json job.rank*.attrib\n",
+	.groups = (const struct option_group[]){{"Options", options, 0},
+						READING_GROUPS(struct settings, reading),
+						{0}},
+	.settings_size = sizeof(struct settings),
+	.main = report_main,
+};

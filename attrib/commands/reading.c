@@ -1,0 +1,113 @@
+#include "attrib/commands/reading.h"
+
+#include <stdio.h>
+
+#include "attrib/model/warnings.h"
+#include "attrib/record/inputs.h"
+
+#define FIELD(member) offsetof(struct reading_options, member)
+
+const struct option_spec reading_filter_options[] = {
+	{"kernel", 0, OPTION_LIST, FIELD(filter.kernels), "NAME",
+	 "only kernels whose name contains NAME, or matches it as a glob", NULL},
+	{"site", 0, OPTION_LIST, FIELD(filter.sites), "SITE",
+	 "only a FILE, FILE:LINE, FILE:FIRST-LAST, function or call", NULL},
+	{"range", 0, OPTION_LIST, FIELD(filter.ranges), "NAME",
+	 "only work inside this NVTX range: a name, a path or a glob", NULL},
+	{"stream", 0, OPTION_LIST, FIELD(filter.streams), "STREAM",
+	 "only this stream: a number, default or per-thread",
+	 (const char *const[]){"default", "per-thread", NULL}},
+	{"device", 0, OPTION_LIST, FIELD(filter.devices), "N", "only this GPU", NULL},
+	{"process", 0, OPTION_LIST, FIELD(filter.processes), "PID",
+	 "only this process: a pid, or a rank such as rank3", NULL},
+	{"from", 0, OPTION_TEXT, FIELD(filter.from), "TIME",
+	 "leave out what came before TIME (1.5s, 200ms) since the run began", NULL},
+	{"to", 0, OPTION_TEXT, FIELD(filter.to), "TIME", "leave out what came after TIME", NULL},
+	{"split-at", 0, OPTION_TEXT, FIELD(filter.split_at), "FILE:LINE",
+	 "start a new phase each time this line makes a CUDA call after other work", NULL},
+	{0},
+};
+
+const struct option_spec reading_user_code_options[] = {
+	{"library", 0, OPTION_LIST, FIELD(library), "PATTERN",
+	 "treat a path glob, module, namespace or function as library code", NULL},
+	{"user", 0, OPTION_LIST, FIELD(user), "PATTERN", "treat one as your own code", NULL},
+	{"source-map", 0, OPTION_LIST, FIELD(source_map), "OLD=NEW",
+	 "sources that were under OLD are now under NEW", NULL},
+	{0},
+};
+
+static bool add_option_rules(struct site_rules *rules, const struct reading_options *options,
+			     struct error *err)
+{
+	return site_rules_add_options(rules, options->library, options->user, options->source_map,
+				      err);
+}
+
+/* Before any file is opened, since merging many can take a while. */
+static bool check_options(const struct reading_options *options, struct error *err)
+{
+	AUTO(site_rules) *rules = site_rules_create();
+
+	return filter_check(&options->filter, err) && add_option_rules(rules, options, err);
+}
+
+static bool load(struct reading *reading, const struct reading_options *options, int operand_count,
+		 char **operands, struct error *err)
+{
+	reading->profile = inputs_open(operand_count, operands, &reading->label, err);
+	if (!reading->profile)
+		return false;
+	reading->rules = site_rules_create();
+	site_rules_add_stored(reading->rules, reading->profile);
+	if (!site_rules_add_attribrc(reading->rules, NULL, err) ||
+	    !add_option_rules(reading->rules, options, err))
+		return false;
+	reading->model = model_create(reading->profile, reading->rules, &options->filter, err);
+	return reading->model != NULL;
+}
+
+int reading_open(const struct command *command, const struct reading_options *options,
+		 int operand_count, char **operands, struct reading **reading)
+{
+	AUTO(reading) *opened = g_new0(struct reading, 1);
+	struct error err;
+
+	if (!check_options(options, &err))
+		return command_misused(command, "%s", err.message);
+	if (!load(opened, options, operand_count, operands, &err))
+		return command_fail(&err);
+	*reading = g_steal_pointer(&opened);
+	return STATUS_OK;
+}
+
+void reading_destroy(struct reading *reading)
+{
+	if (!reading)
+		return;
+	model_destroy(reading->model);
+	site_rules_destroy(reading->rules);
+	profile_destroy(reading->profile);
+	g_free(reading->label);
+	g_free(reading);
+}
+
+void reading_note_warnings(const struct reading *reading)
+{
+	g_autoptr(GPtrArray) warnings = warnings_collect(reading->model);
+
+	fflush(stdout);
+	for (guint i = 0; i < warnings->len; i++)
+		command_note("warning: %s", (const char *)warnings->pdata[i]);
+}
+
+int reading_finish_output(void)
+{
+	struct error err;
+
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return STATUS_OK;
+	error_from_errno(&err, "cannot write the output");
+	clearerr(stdout);
+	return command_fail(&err);
+}

@@ -1,0 +1,135 @@
+#include "attrib/model/call_tree.h"
+
+struct edge {
+	const struct call_node *parent;
+	const struct key_value *value;
+};
+
+static guint edge_hash(const void *pointer)
+{
+	const struct edge *edge = pointer;
+
+	return edge->parent->id * 1000003U + edge->value->id;
+}
+
+static gboolean edge_equal(const void *a, const void *b)
+{
+	const struct edge *left = a;
+	const struct edge *right = b;
+
+	return left->parent == right->parent && left->value == right->value;
+}
+
+static struct call_node *node_create(struct call_tree *tree, struct call_node *parent,
+				     const struct site *site)
+{
+	struct call_node *node = g_new(struct call_node, 1);
+
+	*node = (struct call_node){
+		.site = site,
+		.parent = parent,
+		.children = g_ptr_array_new(),
+		.entries = g_ptr_array_new(),
+		.id = tree->nodes->len,
+		.depth = parent ? parent->depth + 1 : 0,
+	};
+	g_ptr_array_add(tree->nodes, node);
+	if (parent)
+		g_ptr_array_add(parent->children, node);
+	return node;
+}
+
+static void node_destroy(void *pointer)
+{
+	struct call_node *node = pointer;
+
+	g_ptr_array_unref(node->children);
+	g_ptr_array_unref(node->entries);
+	g_free(node);
+}
+
+static struct call_node *child_for(struct call_tree *tree, GHashTable *edges,
+				   struct call_node *parent, const struct key_value *value)
+{
+	struct edge edge = {parent, value};
+	struct call_node *child = g_hash_table_lookup(edges, &edge);
+
+	if (!child) {
+		child = node_create(tree, parent, value->site);
+		g_hash_table_insert(edges, g_memdup2(&edge, sizeof(edge)), child);
+	}
+	return child;
+}
+
+static int compare_totals(const void *a, const void *b)
+{
+	const struct metrics *left = &(*(struct call_node *const *)a)->total;
+	const struct metrics *right = &(*(struct call_node *const *)b)->total;
+
+	if (left->gpu_ns != right->gpu_ns)
+		return left->gpu_ns < right->gpu_ns ? 1 : -1;
+	return (left->host_ns < right->host_ns) - (left->host_ns > right->host_ns);
+}
+
+/* Children have higher ids, so one backward sweep finishes each before its parent. */
+static void add_up(struct call_tree *tree)
+{
+	for (guint id = tree->nodes->len; id-- > 0;) {
+		struct call_node *node = tree->nodes->pdata[id];
+
+		metrics_add(&node->total, &node->self);
+		g_ptr_array_sort(node->children, compare_totals);
+		if (node->parent)
+			metrics_add(&node->parent->total, &node->total);
+	}
+}
+
+struct call_tree *call_tree_create(const struct model *model, const GPtrArray *entries,
+				   enum tree_direction direction)
+{
+	struct call_tree *tree = g_new(struct call_tree, 1);
+	g_autoptr(GHashTable) edges = g_hash_table_new_full(edge_hash, edge_equal, g_free, NULL);
+
+	tree->nodes = g_ptr_array_new_with_free_func(node_destroy);
+	tree->root = node_create(tree, NULL, NULL);
+	for (guint i = 0; i < entries->len; i++) {
+		const struct entry *entry = entries->pdata[i];
+		const struct site_chain *chain = entry->chain;
+		struct call_node *node = tree->root;
+
+		if (entry_is_range(entry))
+			continue;
+		for (size_t level = 0; level < chain->length; level++) {
+			size_t at = direction == TREE_BOTTOM_UP ? level : chain->length - 1 - level;
+
+			node = child_for(tree, edges, node, site_value(model, chain->sites[at]));
+		}
+		g_ptr_array_add(node->entries, (void *)entry);
+		metrics_add(&node->self, &entry->metrics);
+	}
+	add_up(tree);
+	return tree;
+}
+
+void call_tree_destroy(struct call_tree *tree)
+{
+	if (!tree)
+		return;
+	g_ptr_array_unref(tree->nodes);
+	g_free(tree);
+}
+
+GPtrArray *call_node_entries(const struct call_node *node)
+{
+	GPtrArray *entries = g_ptr_array_new();
+	g_autoptr(GPtrArray) pending = g_ptr_array_new();
+
+	g_ptr_array_add(pending, (void *)node);
+	for (guint i = 0; i < pending->len; i++) {
+		const struct call_node *next = pending->pdata[i];
+
+		g_ptr_array_extend(entries, next->entries, NULL, NULL);
+		g_ptr_array_extend(pending, next->children, NULL, NULL);
+	}
+	return entries;
+}

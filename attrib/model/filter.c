@@ -1,0 +1,356 @@
+#include "attrib/model/filter.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+
+#include "attrib/model/ranges.h"
+#include "symbolizer/names/demangle.h"
+
+static bool parse_number(const char *text, int64_t *number)
+{
+	return g_ascii_isdigit(*text) && g_ascii_string_to_signed(text, 10, 0, INT64_MAX, number, NULL);
+}
+
+static bool parse_time(const char *option, const char *text, int64_t *ns, struct error *err)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = {{"ns", 1},	 {"us", 1e3}, {"µs", 1e3},   {"μs", 1e3}, {"ms", 1e6},
+		     {"s", 1e9}, {"", 1e9},   {"min", 60e9}, {"h", 3600e9}};
+	char *unit;
+	double value = g_ascii_strtod(text, &unit);
+	bool has_number = unit != text && value >= 0;
+
+	unit += strspn(unit, " ");
+	for (size_t i = 0; has_number && i < G_N_ELEMENTS(units); i++) {
+		if (g_ascii_strcasecmp(unit, units[i].name) == 0) {
+			*ns = llround(fmin(value * units[i].ns, (double)PROFILE_MAX_AMOUNT));
+			return true;
+		}
+	}
+	return error_set(err, "%s takes a time since the run began, such as 1.5s or 200ms, not '%s'",
+			 option, text);
+}
+
+bool filter_window(const struct model_filter *filter, int64_t origin_ns, struct time_window *window,
+		   struct error *err)
+{
+	int64_t from_ns = 0;
+	int64_t to_ns = 0;
+
+	if (filter->from && !parse_time("--from", filter->from, &from_ns, err))
+		return false;
+	if (filter->to && !parse_time("--to", filter->to, &to_ns, err))
+		return false;
+	if (filter->from && filter->to && to_ns <= from_ns)
+		return error_set(err, "--to %s is not after --from %s", filter->to, filter->from);
+
+	*window = WHOLE_RUN;
+	if (filter->from)
+		window->from_ns = origin_ns + from_ns;
+	if (filter->to)
+		window->to_ns = origin_ns + to_ns;
+	return true;
+}
+
+/* "FILE:12" or "FILE:12-20". Returns the length of FILE, or 0 if no line is given. */
+static size_t parse_lines(const char *pattern, int64_t *first, int64_t *last)
+{
+	const char *colon = strrchr(pattern, ':');
+
+	if (!colon)
+		return 0;
+
+	g_auto(GStrv) bounds = g_strsplit(colon + 1, "-", 2);
+	if (!bounds[0] || !parse_number(bounds[0], first))
+		return 0;
+	*last = *first;
+	if (bounds[1] && !parse_number(bounds[1], last))
+		return 0;
+	return (size_t)(colon - pattern);
+}
+
+static bool parse_rank(const char *text, int64_t *rank)
+{
+	if (g_ascii_strncasecmp(text, "rank", 4) != 0)
+		return false;
+	return parse_number(text + 4 + strspn(text + 4, ": ="), rank);
+}
+
+static bool is_stream(const char *text)
+{
+	int64_t number;
+
+	return parse_number(text, &number) || g_ascii_strcasecmp(text, "default") == 0 ||
+	       g_ascii_strcasecmp(text, "per-thread") == 0;
+}
+
+static bool is_device(const char *text)
+{
+	int64_t number;
+
+	return parse_number(text, &number);
+}
+
+static bool is_process(const char *text)
+{
+	int64_t number;
+
+	return parse_number(text, &number) || parse_rank(text, &number);
+}
+
+static bool check_list(const GPtrArray *list, bool (*is_valid)(const char *), const char *wanted,
+		       struct error *err)
+{
+	for (guint i = 0; list && i < list->len; i++) {
+		if (!is_valid(list->pdata[i]))
+			return error_set(err, "%s, not '%s'", wanted, (const char *)list->pdata[i]);
+	}
+	return true;
+}
+
+bool filter_check(const struct model_filter *filter, struct error *err)
+{
+	struct time_window window;
+	int64_t first;
+	int64_t last;
+
+	if (filter->split_at && !parse_lines(filter->split_at, &first, &last))
+		return error_set(err, "--split-at takes FILE:LINE, such as bench.cu:42, not '%s'",
+				 filter->split_at);
+	return check_list(filter->streams, is_stream,
+			  "--stream takes a number, 'default' or 'per-thread'", err) &&
+	       check_list(filter->devices, is_device, "--device takes a GPU's number", err) &&
+	       check_list(filter->processes, is_process,
+			  "--process takes a pid, or a rank such as rank3", err) &&
+	       filter_window(filter, 0, &window, err);
+}
+
+bool filter_selects(const struct model_filter *filter)
+{
+	return filter->kernels || filter->sites || filter->ranges || filter->streams ||
+	       filter->devices || filter->processes;
+}
+
+static void describe_value(GString *out, const char *option, const char *value)
+{
+	if (value)
+		g_string_append_printf(out, "%s%s %s", out->len ? " " : "", option, value);
+}
+
+static void describe_list(GString *out, const char *option, const GPtrArray *list)
+{
+	for (guint i = 0; list && i < list->len; i++)
+		describe_value(out, option, list->pdata[i]);
+}
+
+char *filter_describe(const struct model_filter *filter)
+{
+	GString *out = g_string_new(NULL);
+
+	describe_list(out, "--kernel", filter->kernels);
+	describe_list(out, "--site", filter->sites);
+	describe_list(out, "--range", filter->ranges);
+	describe_list(out, "--stream", filter->streams);
+	describe_list(out, "--device", filter->devices);
+	describe_list(out, "--process", filter->processes);
+	describe_value(out, "--from", filter->from);
+	describe_value(out, "--to", filter->to);
+	return g_string_free(out, out->len == 0);
+}
+
+/* Names may hold a glob's own characters, as in "operator[]", so try them as plain text first. */
+static bool name_matches(const char *pattern, const char *name)
+{
+	return name && (strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0);
+}
+
+/* Tries the name and each ending of it that follows `separator`. */
+static bool ending_matches(const char *pattern, const char *name, const char *separator)
+{
+	while (name && !name_matches(pattern, name)) {
+		name = strstr(name, separator);
+		if (name)
+			name += strlen(separator);
+	}
+	return name != NULL;
+}
+
+bool filter_path_matches(const char *pattern, const char *path)
+{
+	while (g_str_has_prefix(pattern, "./") || g_str_has_prefix(pattern, "../"))
+		pattern = strchr(pattern, '/') + 1;
+	return ending_matches(pattern, path, "/");
+}
+
+bool filter_site_matches(const char *pattern, const struct site *site)
+{
+	int64_t first;
+	int64_t last;
+	size_t length = parse_lines(pattern, &first, &last);
+
+	if (length) {
+		g_autofree char *file = g_strndup(pattern, length);
+
+		return site->line >= first && site->line <= last &&
+		       filter_path_matches(file, site->path);
+	}
+	return filter_path_matches(pattern, site->path) || name_matches(pattern, site->label) ||
+	       ending_matches(pattern, site->function, "::") ||
+	       ending_matches(pattern, site->call, "::");
+}
+
+struct filter_matcher {
+	const struct model_filter *filter;
+	const struct profile *profile;
+	struct site_resolver *resolver;
+	GHashTable *kernel_verdicts; /* by id, as matching names is slow */
+	GHashTable *site_verdicts;
+	GHashTable *range_verdicts;
+};
+
+struct filter_matcher *filter_matcher_create(const struct model_filter *filter,
+					     const struct profile *profile,
+					     struct site_resolver *resolver)
+{
+	struct filter_matcher *matcher = g_new(struct filter_matcher, 1);
+
+	*matcher = (struct filter_matcher){
+		.filter = filter,
+		.profile = profile,
+		.resolver = resolver,
+		.kernel_verdicts = g_hash_table_new(NULL, NULL),
+		.site_verdicts = g_hash_table_new(NULL, NULL),
+		.range_verdicts = g_hash_table_new(NULL, NULL),
+	};
+	return matcher;
+}
+
+void filter_matcher_destroy(struct filter_matcher *matcher)
+{
+	if (!matcher)
+		return;
+	g_hash_table_unref(matcher->kernel_verdicts);
+	g_hash_table_unref(matcher->site_verdicts);
+	g_hash_table_unref(matcher->range_verdicts);
+	g_free(matcher);
+}
+
+typedef bool (*key_test)(struct filter_matcher *matcher, const char *pattern,
+			 const struct profile_key *key);
+
+static bool part_matches(const char *pattern, const char *name)
+{
+	return name && (strstr(name, pattern) || fnmatch(pattern, name, 0) == 0);
+}
+
+static bool kernel_matches(struct filter_matcher *matcher, const char *pattern,
+			   const struct profile_key *key)
+{
+	const char *symbol = profile_kernel(matcher->profile, key->kernel)->symbol;
+
+	if (!key->kernel)
+		return false;
+	if (part_matches(pattern, site_kernel_name(matcher->resolver, key->kernel)))
+		return true;
+
+	g_autofree char *demangled = symbol ? name_demangle(symbol) : NULL;
+	return part_matches(pattern, symbol) || part_matches(pattern, demangled);
+}
+
+static bool site_matches(struct filter_matcher *matcher, const char *pattern,
+			 const struct profile_key *key)
+{
+	return filter_site_matches(pattern, site_resolve(matcher->resolver, key)->sites[0]);
+}
+
+static bool range_matches(struct filter_matcher *matcher, const char *pattern,
+			  const struct profile_key *key)
+{
+	for (uint32_t id = key->range; id; id = profile_range(matcher->profile, id)->parent) {
+		if (name_matches(pattern, profile_range(matcher->profile, id)->name))
+			return true;
+	}
+
+	g_autofree char *path = range_path(matcher->profile, key->range);
+	g_autofree char *below = g_strconcat(pattern, "/*", NULL);
+	return ending_matches(pattern, path, "/") || ending_matches(below, path, "/");
+}
+
+static bool stream_matches(struct filter_matcher *matcher, const char *pattern,
+			   const struct profile_key *key)
+{
+	const struct profile_stream *stream = profile_stream(matcher->profile, key->stream);
+	int64_t number;
+
+	if (!key->stream)
+		return false;
+	if (parse_number(pattern, &number))
+		return stream->number == number;
+	if (g_ascii_strcasecmp(pattern, "default") == 0)
+		return stream->kind == STREAM_DEFAULT;
+	return stream->kind == STREAM_PER_THREAD;
+}
+
+static bool device_matches(struct filter_matcher *matcher, const char *pattern,
+			   const struct profile_key *key)
+{
+	uint32_t device = profile_stream(matcher->profile, key->stream)->device;
+	int64_t number;
+
+	return device && parse_number(pattern, &number) &&
+	       profile_device(matcher->profile, device)->ordinal == number;
+}
+
+static bool process_matches(struct filter_matcher *matcher, const char *pattern,
+			    const struct profile_key *key)
+{
+	const struct profile_process *process = profile_process(matcher->profile, key->process);
+	int64_t number;
+
+	if (parse_rank(pattern, &number))
+		return process->rank == number;
+	return parse_number(pattern, &number) && process->pid == number;
+}
+
+static bool list_keeps(struct filter_matcher *matcher, const GPtrArray *list, key_test test,
+		       const struct profile_key *key)
+{
+	for (guint i = 0; list && i < list->len; i++) {
+		if (test(matcher, list->pdata[i], key))
+			return true;
+	}
+	return !list;
+}
+
+static bool cached_list_keeps(struct filter_matcher *matcher, const GPtrArray *list, key_test test,
+			      const struct profile_key *key, GHashTable *verdicts, uint32_t id)
+{
+	gpointer verdict;
+
+	if (!list)
+		return true;
+	if (!g_hash_table_lookup_extended(verdicts, GUINT_TO_POINTER(id), NULL, &verdict)) {
+		verdict = GINT_TO_POINTER(list_keeps(matcher, list, test, key));
+		g_hash_table_insert(verdicts, GUINT_TO_POINTER(id), verdict);
+	}
+	return verdict != NULL;
+}
+
+bool filter_matcher_keeps(struct filter_matcher *matcher, const struct profile_key *key)
+{
+	const struct model_filter *filter = matcher->filter;
+	uint32_t site = site_resolve(matcher->resolver, key)->sites[0]->id;
+
+	return list_keeps(matcher, filter->processes, process_matches, key) &&
+	       list_keeps(matcher, filter->devices, device_matches, key) &&
+	       list_keeps(matcher, filter->streams, stream_matches, key) &&
+	       cached_list_keeps(matcher, filter->sites, site_matches, key, matcher->site_verdicts,
+				 site) &&
+	       cached_list_keeps(matcher, filter->ranges, range_matches, key,
+				 matcher->range_verdicts, key->range) &&
+	       cached_list_keeps(matcher, filter->kernels, kernel_matches, key,
+				 matcher->kernel_verdicts, key->kernel);
+}

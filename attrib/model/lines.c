@@ -1,0 +1,204 @@
+#include "attrib/model/lines.h"
+
+#include <string.h>
+
+struct call_cost {
+	const char *call;
+	int64_t gpu_ns;
+	int64_t host_ns;
+	const struct entry *counted; /* the latest, so that recursion counts once */
+};
+
+struct line_draft {
+	struct line_cost cost;
+	GArray *calls; /* of struct call_cost */
+};
+
+struct file_draft {
+	struct file_cost cost;
+	GHashTable *by_line;
+	const struct entry *counted;
+};
+
+static void line_destroy(void *pointer)
+{
+	struct line_draft *line = pointer;
+
+	g_ptr_array_unref(line->cost.calls);
+	g_ptr_array_unref(line->cost.entries);
+	g_array_unref(line->calls);
+	g_free(line);
+}
+
+static void file_destroy(void *pointer)
+{
+	struct file_draft *file = pointer;
+
+	g_ptr_array_unref(file->cost.lines);
+	g_hash_table_unref(file->by_line);
+	g_free(file);
+}
+
+static struct file_draft *file_for(const struct model *model, struct line_costs *costs,
+				   GHashTable *by_path, const struct site *site)
+{
+	struct file_draft *file = g_hash_table_lookup(by_path, site->path);
+
+	if (file)
+		return file;
+	file = g_new0(struct file_draft, 1);
+	file->cost.file = site->file;
+	file->cost.path = site->path;
+	file->cost.label = site_file_label(model_resolver(model), site->file);
+	file->cost.lines = g_ptr_array_new_with_free_func(line_destroy);
+	file->by_line = g_hash_table_new(NULL, NULL);
+	g_hash_table_insert(by_path, (void *)site->path, file);
+	g_ptr_array_add(costs->files, file);
+	return file;
+}
+
+static struct line_draft *line_for(struct file_draft *file, uint32_t number)
+{
+	struct line_draft *line = g_hash_table_lookup(file->by_line, GUINT_TO_POINTER(number));
+
+	if (line)
+		return line;
+	line = g_new0(struct line_draft, 1);
+	line->cost.line = number;
+	line->cost.calls = g_ptr_array_new();
+	line->cost.entries = g_ptr_array_new();
+	line->calls = g_array_new(false, true, sizeof(struct call_cost));
+	g_hash_table_insert(file->by_line, GUINT_TO_POINTER(number), line);
+	g_ptr_array_add(file->cost.lines, line);
+	return line;
+}
+
+static void charge_call(struct line_draft *line, const char *name, const struct entry *entry)
+{
+	guint at = 0;
+
+	while (at < line->calls->len && g_array_index(line->calls, struct call_cost, at).call != name)
+		at++;
+	if (at == line->calls->len)
+		g_array_set_size(line->calls, at + 1);
+
+	struct call_cost *call = &g_array_index(line->calls, struct call_cost, at);
+	if (call->counted == entry)
+		return;
+	call->call = name;
+	call->counted = entry;
+	amount_add(&call->gpu_ns, entry->metrics.gpu_ns);
+	amount_add(&call->host_ns, entry->metrics.host_ns);
+}
+
+static void charge(struct file_draft *file, const struct site *site, const struct entry *entry,
+		   bool is_own)
+{
+	struct line_draft *line = line_for(file, site->line);
+	GPtrArray *entries = line->cost.entries;
+
+	if (is_own) {
+		metrics_add(&line->cost.self, &entry->metrics);
+		metrics_add(&file->cost.self, &entry->metrics);
+		line->cost.is_approximate |= site->doubt != DOUBT_NONE;
+	}
+	if (entries->len == 0 || entries->pdata[entries->len - 1] != entry) {
+		g_ptr_array_add(entries, (void *)entry);
+		metrics_add(&line->cost.total, &entry->metrics);
+	}
+	if (file->counted != entry) {
+		file->counted = entry;
+		metrics_add(&file->cost.total, &entry->metrics);
+	}
+	charge_call(line, site->call, entry);
+}
+
+static int falling(int64_t a, int64_t b)
+{
+	return (a < b) - (a > b);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+	const struct call_cost *left = a;
+	const struct call_cost *right = b;
+
+	return falling(left->gpu_ns, right->gpu_ns) ?: falling(left->host_ns, right->host_ns);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return -falling((*(struct line_cost *const *)a)->line, (*(struct line_cost *const *)b)->line);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	const struct file_cost *left = *(struct file_cost *const *)a;
+	const struct file_cost *right = *(struct file_cost *const *)b;
+	int order = falling(left->self.gpu_ns, right->self.gpu_ns);
+
+	order = order ?: falling(left->total.gpu_ns, right->total.gpu_ns);
+	return order ?: strcmp(left->path, right->path);
+}
+
+static void put_in_order(struct file_cost *file)
+{
+	g_ptr_array_sort(file->lines, compare_lines);
+	for (guint i = 0; i < file->lines->len; i++) {
+		struct line_draft *line = file->lines->pdata[i];
+
+		g_array_sort(line->calls, compare_calls);
+		for (guint c = 0; c < line->calls->len; c++)
+			g_ptr_array_add(line->cost.calls,
+					(void *)g_array_index(line->calls, struct call_cost, c).call);
+	}
+}
+
+struct line_costs *line_costs_create(const struct model *model)
+{
+	struct line_costs *costs = g_new(struct line_costs, 1);
+	g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
+	const GPtrArray *entries = model_entries(model);
+
+	costs->files = g_ptr_array_new_with_free_func(file_destroy);
+	for (guint i = 0; i < entries->len; i++) {
+		const struct entry *entry = entries->pdata[i];
+
+		for (size_t level = 0; !entry_is_range(entry) && level < entry->chain->length;
+		     level++) {
+			const struct site *site = entry->chain->sites[level];
+
+			if (site->path && site->line)
+				charge(file_for(model, costs, by_path, site), site, entry, level == 0);
+		}
+	}
+	g_ptr_array_sort(costs->files, compare_files);
+	for (guint i = 0; i < costs->files->len; i++)
+		put_in_order(costs->files->pdata[i]);
+	return costs;
+}
+
+void line_costs_destroy(struct line_costs *costs)
+{
+	if (!costs)
+		return;
+	g_ptr_array_unref(costs->files);
+	g_free(costs);
+}
+
+const struct file_cost *line_costs_find_file(const struct line_costs *costs, const char *path)
+{
+	for (guint i = 0; i < costs->files->len; i++) {
+		const struct file_cost *file = costs->files->pdata[i];
+
+		if (g_strcmp0(file->path, path) == 0)
+			return file;
+	}
+	return NULL;
+}
+
+const struct line_cost *file_cost_find_line(const struct file_cost *file, uint32_t line)
+{
+	return g_hash_table_lookup(((const struct file_draft *)file)->by_line,
+				   GUINT_TO_POINTER(line));
+}

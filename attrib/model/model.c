@@ -1,0 +1,311 @@
+#include "attrib/model/model.h"
+
+#include "attrib/model/keys.h"
+#include "attrib/model/ranges.h"
+#include "attrib/model/tally.h"
+#include "attrib/profile/sweep.h"
+
+struct model {
+	const struct profile *profile;
+	const struct site_rules *rules;
+	struct model_filter filter;
+	struct time_window window;
+	struct phases *phases;
+	struct tally *tally;
+	struct model_totals totals;
+
+	/* These follow the rules. */
+	struct site_resolver *resolver;
+	struct key_values *key_values;
+	GPtrArray *entries;
+	bool *is_kept; /* by entry index */
+};
+
+static int compare_starts(const void *a, const void *b)
+{
+	int64_t left = ((const struct time_window *)a)->from_ns;
+	int64_t right = ((const struct time_window *)b)->from_ns;
+
+	return (left > right) - (left < right);
+}
+
+static void add_span(GArray *spans, int64_t from_ns, int64_t to_ns)
+{
+	if (from_ns > 0)
+		g_array_append_vals(spans, &(struct time_window){from_ns, MAX(from_ns, to_ns)}, 1);
+}
+
+/* When runs were going, in order. Processes count too, for a run whose launcher was killed. */
+static GArray *running_spans(const struct profile *profile)
+{
+	GArray *spans = g_array_new(false, false, sizeof(struct time_window));
+
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_RUNS); id++) {
+		const struct profile_run *run = profile_run(profile, id);
+
+		add_span(spans, run->start_ns, run->start_ns + run->elapsed_ns);
+	}
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_PROCESSES); id++) {
+		const struct profile_process *process = profile_process(profile, id);
+
+		add_span(spans, process->start_ns, process->end_ns);
+	}
+	g_array_sort(spans, compare_starts);
+	return spans;
+}
+
+/* Ranks run side by side and count once; the time between separate runs does not count. */
+static int64_t covered_ns(const GArray *spans, struct time_window window)
+{
+	int64_t covered = 0;
+	int64_t reached = window.from_ns;
+
+	for (guint i = 0; i < spans->len; i++) {
+		struct time_window span = g_array_index(spans, struct time_window, i);
+		int64_t from = MAX(span.from_ns, reached);
+		int64_t to = MIN(span.to_ns, window.to_ns);
+
+		if (to > from) {
+			covered += to - from;
+			reached = to;
+		}
+	}
+	return covered;
+}
+
+static bool set_window(struct model *model, struct error *err)
+{
+	g_autoptr(GArray) spans = running_spans(model->profile);
+
+	if (spans->len)
+		model->totals.origin_ns = g_array_index(spans, struct time_window, 0).from_ns;
+	if (!filter_window(&model->filter, model->totals.origin_ns, &model->window, err))
+		return false;
+	model->totals.elapsed_ns = covered_ns(spans, model->window);
+	return true;
+}
+
+static void resolve_entry(struct model *model, struct entry *entry)
+{
+	entry->chain = site_resolve(model->resolver, &entry->summary->key);
+	entry->site = entry->chain->sites[0];
+	entry->metrics = metrics_of_summary(entry->summary);
+	if (entry->site->doubt != DOUBT_NONE && entry->site->doubt != DOUBT_NO_STACK)
+		entry->metrics.approximate_ns = entry->metrics.gpu_ns;
+}
+
+static void select_entries(struct model *model)
+{
+	AUTO(filter_matcher) *matcher =
+		filter_matcher_create(&model->filter, model->profile, model->resolver);
+	const GPtrArray *all = model->tally->entries;
+
+	model->key_values = key_values_create(all->len);
+	model->entries = g_ptr_array_new();
+	model->is_kept = g_new0(bool, all->len + 1);
+	for (guint i = 0; i < all->len; i++) {
+		struct entry *entry = all->pdata[i];
+		const struct profile_key *key = &entry->summary->key;
+
+		resolve_entry(model, entry);
+		if (entry_is_range(entry) && range_is_library(model->profile, key->range))
+			continue;
+		model->is_kept[i] = filter_matcher_keeps(matcher, key);
+		if (model->is_kept[i])
+			g_ptr_array_add(model->entries, entry);
+	}
+}
+
+static void release_selection(struct model *model)
+{
+	g_clear_pointer(&model->key_values, key_values_destroy);
+	g_clear_pointer(&model->entries, g_ptr_array_unref);
+	g_clear_pointer(&model->is_kept, g_free);
+	g_clear_pointer(&model->resolver, site_resolver_destroy);
+}
+
+static void add_to_totals(struct model_totals *totals, const struct entry *entry)
+{
+	const struct profile_summary *summary = entry->summary;
+
+	metrics_add(&totals->metrics, &entry->metrics);
+	if (!entry->site->path)
+		amount_add(&totals->unattributed_ns, entry->metrics.gpu_ns);
+	if (!key_is_operation(&summary->key))
+		return;
+	if (!totals->first_ns || summary->first_ns < totals->first_ns)
+		totals->first_ns = summary->first_ns;
+	totals->last_ns = MAX(totals->last_ns, summary->last_ns);
+}
+
+static void add_up_entries(struct model *model)
+{
+	const struct profile *profile = model->profile;
+	struct model_totals *totals = &model->totals;
+	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) devices = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+
+	*totals = (struct model_totals){.origin_ns = totals->origin_ns,
+					.elapsed_ns = totals->elapsed_ns};
+	for (guint i = 0; i < model->entries->len; i++) {
+		const struct entry *entry = model->entries->pdata[i];
+		const struct profile_key *key = &entry->summary->key;
+		uint32_t device = profile_stream(profile, key->stream)->device;
+
+		add_to_totals(totals, entry);
+		g_hash_table_add(processes, GUINT_TO_POINTER(key->process));
+		if (device && key_is_operation(key))
+			g_hash_table_add(devices, GUINT_TO_POINTER(device));
+	}
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_PROCESSES); id++) {
+		amount_add(&totals->dropped, profile_process(profile, id)->dropped);
+		g_hash_table_add(hosts, (void *)profile_process(profile, id)->host);
+	}
+	totals->hosts = g_hash_table_size(hosts);
+	totals->devices = g_hash_table_size(devices);
+	totals->processes = filter_selects(&model->filter) ? g_hash_table_size(processes)
+							   : profile_count(profile, TABLE_PROCESSES);
+}
+
+struct busy_count {
+	struct device_sweep *sweep;
+	int64_t busy_ns;
+};
+
+static bool count_busy(void *context, const struct profile_event *event, const struct entry *entry)
+{
+	struct busy_count *count = context;
+
+	(void)entry;
+	amount_add(&count->busy_ns, device_sweep_advance(count->sweep, event).busy_ns);
+	return true;
+}
+
+static bool find_busy_time(struct model *model, struct error *err)
+{
+	model->totals.busy_ns = model->tally->busy_ns;
+	if (!filter_selects(&model->filter))
+		return true;
+
+	AUTO(device_sweep) *sweep = device_sweep_create(model->profile);
+	struct busy_count count = {.sweep = sweep};
+	if (model->totals.metrics.gpu_ns > 0 && !model_scan(model, count_busy, &count, err))
+		return false;
+	model->totals.busy_ns = count.busy_ns;
+	return true;
+}
+
+static bool apply_rules(struct model *model, struct error *err)
+{
+	select_entries(model);
+	add_up_entries(model);
+	return find_busy_time(model, err);
+}
+
+struct model *model_create(const struct profile *profile, const struct site_rules *rules,
+			   const struct model_filter *filter, struct error *err)
+{
+	AUTO(model) *model = g_new0(struct model, 1);
+
+	model->profile = profile;
+	model->rules = rules;
+	model->resolver = site_resolver_create(profile, rules);
+	if (filter)
+		model->filter = *filter;
+	if (!filter_check(&model->filter, err) || !set_window(model, err))
+		return NULL;
+	if (model->filter.split_at) {
+		model->phases = phases_create(profile, model->resolver, model->filter.split_at, err);
+		if (!model->phases)
+			return NULL;
+	}
+	model->tally = tally_create(profile, model->window, model->phases, err);
+	return model->tally && apply_rules(model, err) ? g_steal_pointer(&model) : NULL;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+	release_selection(model);
+	tally_destroy(model->tally);
+	phases_destroy(model->phases);
+	g_free(model);
+}
+
+bool model_set_rules(struct model *model, const struct site_rules *rules, struct error *err)
+{
+	release_selection(model);
+	model->rules = rules;
+	model->resolver = site_resolver_create(model->profile, rules);
+	return apply_rules(model, err);
+}
+
+const struct profile *model_profile(const struct model *model)
+{
+	return model->profile;
+}
+
+const struct site_rules *model_rules(const struct model *model)
+{
+	return model->rules;
+}
+
+const struct model_filter *model_filter(const struct model *model)
+{
+	return &model->filter;
+}
+
+struct site_resolver *model_resolver(const struct model *model)
+{
+	return model->resolver;
+}
+
+const struct model_totals *model_totals(const struct model *model)
+{
+	return &model->totals;
+}
+
+const GPtrArray *model_entries(const struct model *model)
+{
+	return model->entries;
+}
+
+uint32_t model_entry_limit(const struct model *model)
+{
+	return model->tally->entries->len;
+}
+
+struct key_values *model_key_values(const struct model *model)
+{
+	return model->key_values;
+}
+
+struct filtered_scan {
+	const struct model *model;
+	entry_event_visitor visit;
+	void *context;
+};
+
+static bool visit_block(void *context, const struct profile_event *events, size_t count)
+{
+	const struct filtered_scan *scan = context;
+
+	for (const struct profile_event *event = events; event < events + count; event++) {
+		const struct entry *entry = tally_find(scan->model->tally, event);
+
+		if (entry && scan->model->is_kept[entry->index] &&
+		    !scan->visit(scan->context, event, entry))
+			return false;
+	}
+	return true;
+}
+
+bool model_scan(const struct model *model, entry_event_visitor visit, void *context,
+		struct error *err)
+{
+	struct filtered_scan scan = {model, visit, context};
+
+	return profile_scan(model->profile, model->window, visit_block, &scan, err);
+}

@@ -1,0 +1,286 @@
+#include "attrib/model/table.h"
+
+#include <string.h>
+
+const char *const sort_order_names[] = {
+	"gpu",	 "kernel", "launches", "copies", "bytes", "host",  "wait",
+	"alloc", "idle",   "mean",     "max",	 "name",  "first", NULL,
+};
+
+/* A row's values end with NULL, which lets them be a hash table's key. */
+static guint values_hash(const void *pointer)
+{
+	guint hash = 0;
+
+	for (const struct key_value *const *value = pointer; *value; value++)
+		hash = hash * 1000003U + (*value)->id;
+	return hash;
+}
+
+static gboolean values_equal(const void *a, const void *b)
+{
+	const struct key_value *const *left = a;
+	const struct key_value *const *right = b;
+
+	while (*left && *left == *right) {
+		left++;
+		right++;
+	}
+	return *left == *right;
+}
+
+static bool keys_describe_ranges(const struct key_list *keys)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		enum group_key key = keys->keys[i];
+
+		if (key != BY_RANGE && key != BY_PROCESS && key != BY_THREAD && key != BY_RANK)
+			return false;
+	}
+	return key_list_find(keys, BY_RANGE) >= 0;
+}
+
+static void row_add(struct row *row, const struct entry *entry)
+{
+	const struct profile_summary *summary = entry->summary;
+
+	if (row->entries->len == 0 || summary->first_ns < row->first_ns)
+		row->first_ns = summary->first_ns;
+	g_ptr_array_add(row->entries, (void *)entry);
+	if (entry_is_range(entry)) {
+		amount_add(&row->range_count, summary->count);
+		amount_add(&row->range_ns, summary->host_ns);
+		return;
+	}
+	metrics_add(&row->metrics, &entry->metrics);
+	stats_add_summary(summary->key.kind == EVENT_KERNEL ? &row->kernel_stats
+							    : &row->transfer_stats,
+			  summary);
+	amount_add(&row->events, summary->count);
+	row->flags |= summary->key.flags;
+}
+
+static enum site_doubt main_doubt(const struct row *row)
+{
+	int64_t weights[DOUBT_COUNT] = {0};
+	enum site_doubt heaviest = DOUBT_NONE;
+
+	for (guint i = 0; i < row->entries->len; i++) {
+		const struct entry *entry = row->entries->pdata[i];
+		enum site_doubt doubt = entry->site->doubt;
+
+		if (doubt == DOUBT_NONE || entry_is_range(entry))
+			continue;
+		amount_add(&weights[doubt], entry->metrics.gpu_ns + 1);
+		if (weights[doubt] > weights[heaviest])
+			heaviest = doubt;
+	}
+	return heaviest;
+}
+
+struct table *table_of_entries(const struct model *model, const GPtrArray *entries,
+			       const struct key_list *keys)
+{
+	struct table *table = g_new0(struct table, 1);
+	g_autoptr(GHashTable) by_values = g_hash_table_new(values_hash, values_equal);
+	GPtrArray *rows = g_ptr_array_new();
+
+	table->keys = *keys;
+	table->has_ranges = keys_describe_ranges(keys);
+	for (guint i = 0; i < entries->len; i++) {
+		const struct entry *entry = entries->pdata[i];
+		const struct key_value *values[BY_COUNT + 1] = {0};
+
+		if (entry_is_range(entry) && !table->has_ranges)
+			continue;
+		for (size_t k = 0; k < keys->count; k++)
+			values[k] = entry_value(model, entry, keys->keys[k]);
+
+		struct row *row = g_hash_table_lookup(by_values, values);
+		if (!row) {
+			row = g_new0(struct row, 1);
+			row->values = g_memdup2(values, (keys->count + 1) * sizeof(values[0]));
+			row->entries = g_ptr_array_new();
+			g_hash_table_insert(by_values, row->values, row);
+			g_ptr_array_add(rows, row);
+		}
+		row_add(row, entry);
+		metrics_add(&table->total, &entry->metrics);
+	}
+	table->count = rows->len;
+	table->rows = (struct row **)g_ptr_array_free(rows, false);
+	for (size_t i = 0; i < table->count; i++)
+		table->rows[i]->doubt = main_doubt(table->rows[i]);
+	table_sort(table, SORT_GPU);
+	return table;
+}
+
+struct table *table_create(const struct model *model, const struct key_list *keys)
+{
+	return table_of_entries(model, model_entries(model), keys);
+}
+
+struct table *row_break_down(const struct model *model, const struct row *row,
+			     const struct key_list *keys)
+{
+	return table_of_entries(model, row->entries, keys);
+}
+
+void table_destroy(struct table *table)
+{
+	if (!table)
+		return;
+	for (size_t i = 0; i < table->count; i++) {
+		g_ptr_array_unref(table->rows[i]->entries);
+		g_free(table->rows[i]->values);
+		g_free(table->rows[i]);
+	}
+	g_free(table->rows);
+	g_free(table);
+}
+
+static int64_t sort_weight(const struct row *row, enum sort_order order)
+{
+	const struct metrics *metrics = &row->metrics;
+
+	switch (order) {
+	case SORT_KERNEL:
+		return metrics->kernel_ns;
+	case SORT_LAUNCHES:
+		return metrics->launches;
+	case SORT_COPIES:
+		return metrics->copies;
+	case SORT_BYTES:
+		return metrics->copy_bytes;
+	case SORT_HOST:
+		return metrics->host_ns;
+	case SORT_WAIT:
+		return metrics->wait_ns;
+	case SORT_ALLOC:
+		return metrics->alloc_ns;
+	case SORT_IDLE:
+		return metrics->idle_ns;
+	case SORT_MEAN:
+		return stats_mean_ns(&row->kernel_stats);
+	case SORT_MAX:
+		return row->kernel_stats.max_ns;
+	case SORT_FIRST:
+		return -row->first_ns;
+	default:
+		return metrics->gpu_ns;
+	}
+}
+
+static int compare_weights(const struct row *a, const struct row *b, enum sort_order order)
+{
+	int64_t left = sort_weight(a, order);
+	int64_t right = sort_weight(b, order);
+
+	return (left < right) - (left > right);
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+	const struct row *left = *(struct row *const *)a;
+	const struct row *right = *(struct row *const *)b;
+	enum sort_order by = *(enum sort_order *)context;
+	int order = 0;
+
+	if (by != SORT_NAME) {
+		order = compare_weights(left, right, by);
+		order = order ?: compare_weights(left, right, SORT_GPU);
+		order = order ?: compare_weights(left, right, SORT_HOST);
+	}
+	for (size_t i = 0; !order && left->values[i]; i++)
+		order = key_value_compare(left->values[i], right->values[i]);
+	return order;
+}
+
+void table_sort(struct table *table, enum sort_order order)
+{
+	if (table->count > 1)
+		qsort_r(table->rows, table->count, sizeof(table->rows[0]), compare_rows, &order);
+}
+
+const struct key_value *row_value(const struct table *table, const struct row *row,
+				  enum group_key key)
+{
+	int position = key_list_find(&table->keys, key);
+
+	return position < 0 ? NULL : row->values[position];
+}
+
+struct duration_histogram *row_histogram(const struct row *row)
+{
+	struct duration_histogram *histogram = NULL;
+	bool wants_kernels = row->kernel_stats.count > 0;
+
+	for (guint i = 0; i < row->entries->len; i++) {
+		const struct profile_summary *summary =
+			((const struct entry *)row->entries->pdata[i])->summary;
+
+		if (summary->histogram && (summary->key.kind == EVENT_KERNEL) == wants_kernels)
+			histogram_merge(&histogram, summary->histogram);
+	}
+	return histogram;
+}
+
+const struct site *row_site_before_gap(const struct model *model, const struct row *row,
+				       int64_t *idle_ns)
+{
+	g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	const struct site *before = NULL;
+
+	*idle_ns = 0;
+	for (guint i = 0; i < row->entries->len; i++) {
+		const GArray *gaps = ((const struct entry *)row->entries->pdata[i])->gaps;
+
+		for (guint g = 0; gaps && g < gaps->len; g++) {
+			const struct profile_gap *gap = &g_array_index(gaps, struct profile_gap, g);
+			const struct profile_key *key =
+				&profile_summary(model_profile(model), gap->before)->key;
+			const struct key_value *value =
+				site_value(model, site_resolve(model_resolver(model), key)->sites[0]);
+			int64_t *sum = g_hash_table_lookup(sums, value);
+
+			if (!sum) {
+				sum = g_new0(int64_t, 1);
+				g_hash_table_insert(sums, (void *)value, sum);
+			}
+			amount_add(sum, gap->idle_ns);
+			if (*sum > *idle_ns) {
+				*idle_ns = *sum;
+				before = value->site;
+			}
+		}
+	}
+	return before;
+}
+
+struct table *spread_members(const struct model *model)
+{
+	AUTO(table) *ranks = table_create(model, KEY_LIST(BY_RANK));
+	bool all_are_ranked = ranks->count > 1;
+
+	for (size_t i = 0; i < ranks->count; i++)
+		all_are_ranked &= !ranks->rows[i]->values[0]->is_none;
+	return all_are_ranked ? g_steal_pointer(&ranks) : table_create(model, KEY_LIST(BY_PROCESS));
+}
+
+bool row_spread(const struct model *model, const struct table *members, const struct row *row,
+		struct spread *spread)
+{
+	if (members->count < 2 || row->metrics.gpu_ns == 0)
+		return false;
+
+	AUTO(table) *parts = row_break_down(model, row, &members->keys);
+	const struct row *least = parts->rows[parts->count - 1];
+	*spread = (struct spread){
+		.members = members->count,
+		.min_ns = parts->count < members->count ? 0 : least->metrics.gpu_ns,
+		.mean_ns = row->metrics.gpu_ns / (int64_t)members->count,
+		.max_ns = parts->rows[0]->metrics.gpu_ns,
+		.slowest = parts->rows[0]->values[0],
+	};
+	return true;
+}

@@ -1,0 +1,23 @@
+/* A model's entries before sites and filters are applied: the profile's own summaries, or, for a
+ * time window or phases, new ones added up from the events. For model.c. */
+#pragma once
+
+#include "attrib/model/model.h"
+#include "attrib/model/phases.h"
+
+struct tally {
+	const struct profile *profile;
+	const struct phases *phases; /* or NULL */
+	GPtrArray *entries;	     /* of struct entry *, by index */
+	int64_t busy_ns;
+	struct entry **latest; /* by summary: the last one found, which without phases is the only */
+	GHashTable *by_phase;
+};
+
+struct tally *tally_create(const struct profile *profile, struct time_window window,
+			   const struct phases *phases, struct error *err);
+void tally_destroy(struct tally *tally);
+DEFINE_AUTO(tally)
+
+/* The entry that counts an event of the window, or NULL. */
+struct entry *tally_find(struct tally *tally, const struct profile_event *event);

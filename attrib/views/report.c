@@ -1,0 +1,111 @@
+#include "attrib/views/report.h"
+
+#include "attrib/model/medians.h"
+#include "symbolizer/names/kernel_name.h"
+
+/* A line that only waits, or that reads elements one by one, has little GPU time to rank it by. */
+static bool holds_up_the_host(const struct row *row, const struct metrics *total)
+{
+	return row->metrics.host_ns > 0 &&
+	       row->metrics.host_ns >= MAX(total->host_ns, total->gpu_ns) / 20;
+}
+
+static bool is_selected(const struct report *report, size_t position)
+{
+	const struct report_options *options = &report->options;
+	const struct row *row = report->table->rows[position];
+	bool is_top = options->top == 0 || position < options->top;
+
+	if (options->selection == SELECT_TOP)
+		return is_top;
+	if (options->selection == SELECT_SUMMARY && metrics_operations(&row->metrics) == 0)
+		is_top = false;
+	return is_top || holds_up_the_host(row, &report->table->total);
+}
+
+static void select_rows(struct report *report)
+{
+	struct table *table = report->table;
+	g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+
+	table_sort(table, report->options.order);
+	for (size_t i = 0; i < table->count; i++) {
+		if (is_selected(report, i))
+			g_hash_table_add(selected, table->rows[i]);
+		else
+			metrics_add(&report->omitted, &table->rows[i]->metrics);
+	}
+	if (report->options.keep_sequence)
+		table_sort(table, SORT_NAME);
+	report->rows = g_new(struct report_row, g_hash_table_size(selected));
+	for (size_t i = 0; i < table->count; i++) {
+		struct row *row = table->rows[i];
+
+		if (g_hash_table_contains(selected, row))
+			report->rows[report->count++] = (struct report_row){
+				row, row_break_down(report->model, row, KEY_LIST(BY_OPERATION))};
+	}
+	report->omitted_count = table->count - report->count;
+}
+
+static bool find_medians(struct report *report, struct error *err)
+{
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+
+	for (size_t i = 0; i < report->count; i++) {
+		const struct table *operations = report->rows[i].operations;
+
+		g_ptr_array_add(rows, report->rows[i].row);
+		for (size_t k = 0; k < operations->count; k++)
+			g_ptr_array_add(rows, operations->rows[k]);
+	}
+	return medians_compute(report->model, rows, err);
+}
+
+struct report *report_create(const struct model *model, const struct report_options *options,
+			     struct error *err)
+{
+	AUTO(report) *report = g_new0(struct report, 1);
+
+	report->model = model;
+	report->options = *options;
+	report->table = table_create(model, &options->keys);
+	report->members = spread_members(model);
+	select_rows(report);
+	if (options->wants_medians && !find_medians(report, err))
+		return NULL;
+	return g_steal_pointer(&report);
+}
+
+void report_destroy(struct report *report)
+{
+	if (!report)
+		return;
+	for (size_t i = 0; i < report->count; i++)
+		table_destroy(report->rows[i].operations);
+	g_free(report->rows);
+	table_destroy(report->members);
+	table_destroy(report->table);
+	g_free(report);
+}
+
+bool report_row_spread(const struct report *report, const struct row *row, struct spread *spread)
+{
+	if (report_is_by(report, BY_PROCESS) || report_is_by(report, BY_THREAD) ||
+	    report_is_by(report, BY_RANK) || report_is_by(report, BY_DEVICE))
+		return false;
+	return row_spread(report->model, report->members, row, spread);
+}
+
+char **kernel_child_names(const struct profile_kernel *kernel)
+{
+	g_auto(GStrv) symbols = g_strsplit(kernel->children ? kernel->children : "", "\n", 0);
+	GPtrArray *names = g_ptr_array_new();
+
+	for (char **symbol = symbols; *symbol; symbol++) {
+		if (**symbol)
+			g_ptr_array_add(names, kernel_short_name(*symbol));
+	}
+	g_ptr_array_add(names, NULL);
+	return (char **)g_ptr_array_free(names, false);
+}

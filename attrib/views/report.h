@@ -1,0 +1,67 @@
+/* A report: a table, which of its rows are shown and in what order, and how to print that. */
+#pragma once
+
+#include <stdio.h>
+
+#include "attrib/model/table.h"
+
+enum report_selection {
+	SELECT_TOP,	/* exactly the first `top` rows */
+	SELECT_NOTABLE, /* those, and any other with a large share of host time */
+	SELECT_SUMMARY, /* likewise, but none that hardly matters */
+};
+
+struct report_options {
+	struct key_list keys;
+	enum sort_order order;
+	bool keep_sequence; /* after choosing rows by `order`, list them by name */
+	size_t top;	    /* 0: all */
+	enum report_selection selection;
+	bool wants_medians;
+	bool is_brief;	/* text: nothing under the rows */
+	bool has_stats; /* text: each kernel's statistics and shapes */
+	bool is_whole;	/* text: fold nothing under the rows */
+};
+
+struct report_row {
+	struct row *row;
+	struct table *operations; /* the row BY_OPERATION */
+};
+
+struct report {
+	const struct model *model;
+	struct report_options options;
+	struct table *table;
+	struct table *members; /* for row_spread */
+	struct report_row *rows;
+	size_t count;
+	size_t omitted_count;
+	struct metrics omitted;
+};
+
+/* Reads events only for medians. */
+struct report *report_create(const struct model *model, const struct report_options *options,
+			     struct error *err);
+void report_destroy(struct report *report);
+DEFINE_AUTO(report)
+
+static inline bool report_is_by(const struct report *report, enum group_key key)
+{
+	return key_list_find(&report->options.keys, key) >= 0;
+}
+
+/* False where the rows are single processes already. */
+bool report_row_spread(const struct report *report, const struct row *row, struct spread *spread);
+
+/* The key of any one of a row's events: for a row BY_OPERATION, it tells the kind. */
+static inline const struct profile_key *row_example_key(const struct row *row)
+{
+	return &((const struct entry *)row->entries->pdata[0])->summary->key;
+}
+
+/* The short names of the kernels that a kernel can launch. Release with g_strfreev. */
+char **kernel_child_names(const struct profile_kernel *kernel);
+
+void report_print_text(const struct report *report, FILE *out);
+void report_print_csv(const struct report *report, FILE *out);
+void report_print_json(const struct report *report, FILE *out);

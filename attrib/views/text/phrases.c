@@ -1,0 +1,140 @@
+#include "attrib/views/text/phrases.h"
+
+#include "attrib/model/format.h"
+#include "attrib/model/table.h"
+#include "attrib/model/warnings.h"
+
+char *phrase_site(const struct site *site, bool is_approximate)
+{
+	return g_strconcat(is_approximate ? "~" : "", site->label, NULL);
+}
+
+char *phrase_call(const struct site *site)
+{
+	if (site->ordinal)
+		return g_strdup_printf("%s #%u", site->call, site->ordinal);
+	return g_strdup(site->call);
+}
+
+void phrase_add(GString *list, const char *format, ...)
+{
+	va_list args;
+
+	if (list->len)
+		g_string_append(list, ", ");
+	va_start(args, format);
+	g_string_append_vprintf(list, format, args);
+	va_end(args);
+}
+
+void phrase_add_counts(GString *list, const struct metrics *metrics)
+{
+	if (metrics->launches)
+		phrase_add(list, "%s", format_counted(metrics->launches, "kernel", "kernels").text);
+	if (metrics->copies)
+		phrase_add(list, "%s", format_counted(metrics->copies, "copy", "copies").text);
+	if (metrics->memsets)
+		phrase_add(list, "%s", format_counted(metrics->memsets, "memset", "memsets").text);
+}
+
+static void append_programs(GString *out, const struct profile *profile)
+{
+	const char *first = profile_run(profile, MIN(1, profile_count(profile, TABLE_RUNS)))->program;
+
+	g_string_append(out, first ? first : "(unknown program)");
+	for (uint32_t id = 2; id <= profile_count(profile, TABLE_RUNS); id++) {
+		if (profile_run(profile, id)->program != first) {
+			g_string_append(out, " and others");
+			return;
+		}
+	}
+}
+
+static void append_devices(GString *out, const struct screen *screen, const struct model *model)
+{
+	AUTO(table) *table = table_create(model, KEY_LIST(BY_DEVICE));
+	const struct profile *profile = model_profile(model);
+	const char *name = NULL;
+	int64_t count = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct profile_key *key = &table->rows[i]->values[0]->example->summary->key;
+		const char *own = profile_device(profile, profile_stream(profile, key->stream)->device)->name;
+
+		if (table->rows[i]->values[0]->is_none || !metrics_operations(&table->rows[i]->metrics))
+			continue;
+		name = count++ == 0 || own == name ? own : NULL;
+	}
+	if (count > 1 && name)
+		g_string_append_printf(out, " on %s %s %s", format_count(count).text,
+				       screen_glyph(screen, "×", "x"), name);
+	else if (count > 1)
+		g_string_append_printf(out, " on %s GPUs", format_count(count).text);
+	else if (name)
+		g_string_append_printf(out, " on %s", name);
+}
+
+static void print_headline(struct screen *screen, const struct model *model)
+{
+	const struct model_totals *totals = model_totals(model);
+	int64_t gpu_ns = totals->metrics.gpu_ns;
+	g_autoptr(GString) subject = g_string_new(NULL);
+
+	append_programs(subject, model_profile(model));
+	append_devices(subject, screen, model);
+	screen_flowf(screen, STYLE_BOLD, 0, "%s:", subject->str);
+	if (gpu_ns > 0)
+		screen_flowf(screen, STYLE_PLAIN, 0, " %s GPU time, %s attributed",
+			     format_time(gpu_ns).text,
+			     format_share(gpu_ns - totals->unattributed_ns, gpu_ns).text);
+	else
+		screen_flow(screen, STYLE_PLAIN, 0, " no GPU time");
+	screen_end_line(screen);
+}
+
+static void print_activity(struct screen *screen, const struct model_totals *totals)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	int64_t busy_ns = totals->busy_ns / MAX(totals->devices, 1);
+
+	phrase_add_counts(text, &totals->metrics);
+	if (totals->processes > 1)
+		phrase_add(text, "%s processes", format_count(totals->processes).text);
+	g_string_append_printf(text, "%s%s elapsed", text->len ? "; " : "",
+			       format_time(totals->elapsed_ns).text);
+	if (busy_ns > 0)
+		phrase_add(text, "%s busy %s (%s)", totals->devices > 1 ? "average GPU" : "GPU",
+			   format_time(busy_ns).text, format_share(busy_ns, totals->elapsed_ns).text);
+	screen_flow(screen, STYLE_PLAIN, 0, text->str);
+	screen_end_line(screen);
+}
+
+void print_title(struct screen *screen, const struct model *model)
+{
+	g_autofree char *filter = filter_describe(model_filter(model));
+
+	print_headline(screen, model);
+	print_activity(screen, model_totals(model));
+	if (filter) {
+		screen_flowf(screen, STYLE_PLAIN, 0, "Only %s", filter);
+		screen_end_line(screen);
+	}
+}
+
+void print_warning(struct screen *screen, const char *text)
+{
+	screen_put(screen, STYLE_WARNING, "warning:");
+	screen_skip(screen, 1);
+	screen_flow(screen, STYLE_PLAIN, 2, text);
+	screen_end_line(screen);
+}
+
+void print_warnings(struct screen *screen, const struct model *model)
+{
+	g_autoptr(GPtrArray) warnings = warnings_collect(model);
+
+	if (warnings->len)
+		screen_end_line(screen);
+	for (guint i = 0; i < warnings->len; i++)
+		print_warning(screen, warnings->pdata[i]);
+}

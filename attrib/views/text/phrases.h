@@ -1,0 +1,24 @@
+/* Wording that the text views share. Strings are released with g_free. */
+#pragma once
+
+#include "attrib/model/model.h"
+#include "attrib/views/text/screen.h"
+
+/* Its label, after "~" if `is_approximate`. */
+char *phrase_site(const struct site *site, bool is_approximate);
+/* Its call, with "#2" where a statement makes several. */
+char *phrase_call(const struct site *site);
+/* Appends "3 kernels, 1 copy" to a comma-separated list, leaving out zeros. */
+void phrase_add_counts(GString *list, const struct metrics *metrics);
+void phrase_add(GString *list, const char *format, ...) PRINTF_LIKE(2);
+
+static inline bool doubt_is_approximate(enum site_doubt doubt)
+{
+	return doubt != DOUBT_NONE && doubt != DOUBT_NO_STACK;
+}
+
+/* The program, its GPUs, the totals, and the filter in force. */
+void print_title(struct screen *screen, const struct model *model);
+/* After a blank line, if there are any. */
+void print_warnings(struct screen *screen, const struct model *model);
+void print_warning(struct screen *screen, const char *text);

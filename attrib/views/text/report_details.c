@@ -1,0 +1,501 @@
+#include "attrib/views/text/report_details.h"
+
+#include <string.h>
+
+#include "attrib/model/format.h"
+#include "attrib/model/helpers.h"
+#include "attrib/views/text/phrases.h"
+#include "attrib/views/text/stack_listing.h"
+
+#define INDENT 3
+#define TIME_WIDTH 7
+#define MAX_PARTS 5
+#define MAX_SUMMARY_PARTS 3
+#define MAX_SHAPES 4
+#define NOTABLE_ALLOC_NS 100000
+
+/* "16.0 ms  10,400 x 1.54 us  name  remark", or with no figures, a sentence. */
+struct detail {
+	bool has_figures;
+	int64_t gpu_ns;
+	int64_t count;
+	int64_t timed_count;
+	char *name;
+	enum style style;
+	GString *remark;
+	GPtrArray *extra_lines;
+};
+
+struct details {
+	struct screen *screen;
+	const struct report *report;
+	struct helper_finder *helpers;
+	size_t count_width;
+	GPtrArray *pending; /* of struct detail *: the last one is drawn differently */
+	char *library_options;
+	const char *helper_name;
+};
+
+static void detail_destroy(void *pointer)
+{
+	struct detail *detail = pointer;
+
+	g_free(detail->name);
+	g_string_free(detail->remark, true);
+	g_ptr_array_unref(detail->extra_lines);
+	g_free(detail);
+}
+
+struct details *details_create(struct screen *screen, const struct report *report)
+{
+	struct details *details = g_new0(struct details, 1);
+	int64_t most = 0;
+
+	for (size_t i = 0; i < report->count; i++)
+		most = MAX(most, metrics_operations(&report->rows[i].row->metrics));
+	details->screen = screen;
+	details->report = report;
+	details->helpers = helper_finder_create(report->model);
+	details->count_width = strlen(format_count(most).text);
+	details->pending = g_ptr_array_new_with_free_func(detail_destroy);
+	return details;
+}
+
+void details_destroy(struct details *details)
+{
+	if (!details)
+		return;
+	helper_finder_destroy(details->helpers);
+	g_ptr_array_unref(details->pending);
+	g_free(details->library_options);
+	g_free(details);
+}
+
+/* Takes `name`, which may be NULL. */
+static struct detail *add_detail(struct details *details, enum style style, char *name)
+{
+	struct detail *detail = g_new0(struct detail, 1);
+
+	detail->name = name;
+	detail->style = style;
+	detail->remark = g_string_new(NULL);
+	detail->extra_lines = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(details->pending, detail);
+	return detail;
+}
+
+static GString *add_sentence(struct details *details)
+{
+	return add_detail(details, STYLE_PLAIN, NULL)->remark;
+}
+
+static struct detail *add_figures(struct details *details, const struct metrics *metrics,
+				  enum style style, char *name)
+{
+	struct detail *detail = add_detail(details, style, name);
+
+	detail->has_figures = true;
+	detail->gpu_ns = metrics->gpu_ns;
+	detail->count = metrics_operations(metrics);
+	detail->timed_count = detail->count - metrics->untimed - metrics->untimed_transfers;
+	if (detail->timed_count < detail->count)
+		phrase_add(detail->remark, "%s untimed",
+			   format_count(detail->count - detail->timed_count).text);
+	return detail;
+}
+
+/* How many of `count` parts get a line each; folding a single one would save nothing. */
+static size_t parts_shown(const struct details *details, size_t count)
+{
+	const struct report_options *options = &details->report->options;
+	size_t limit = options->selection == SELECT_SUMMARY ? MAX_SUMMARY_PARTS : MAX_PARTS;
+
+	return options->is_whole || options->has_stats || count <= limit + 1 ? count : limit;
+}
+
+static void add_rest(struct details *details, const struct metrics *rest, size_t count,
+		     const char *what)
+{
+	if (count > 0)
+		add_figures(details, rest, STYLE_DIM,
+			    g_strdup_printf("%s more %s", format_count((int64_t)count).text, what));
+}
+
+static char *describe_stats(const struct duration_stats *stats)
+{
+	GString *text = g_string_new(NULL);
+
+	phrase_add(text, "min %s", format_time(stats->min_ns).text);
+	if (stats->has_median)
+		phrase_add(text, "median %s", format_time(stats->median_ns).text);
+	phrase_add(text, "mean %s", format_time(stats_mean_ns(stats)).text);
+	phrase_add(text, "max %s", format_time(stats->max_ns).text);
+	phrase_add(text, "sd %s", format_time(stats_stddev_ns(stats)).text);
+	return g_string_free(text, false);
+}
+
+static char *describe_shape(const struct model *model, const struct row *row, bool with_count)
+{
+	const struct profile_shape *shape =
+		profile_shape(model_profile(model), row_example_key(row)->shape);
+	int64_t shared = (int64_t)shape->static_shared_bytes + shape->dynamic_shared_bytes;
+	GString *text = g_string_new(row->values[0]->label);
+
+	phrase_add(text, "%s", format_counted(shape->registers, "register", "registers").text);
+	phrase_add(text, "%s shared memory", shared ? format_bytes(shared).text : "no");
+	if (with_count)
+		g_string_append_printf(text, ": %s",
+				       format_counted(row->metrics.launches, "launch", "launches").text);
+	return g_string_free(text, false);
+}
+
+static void add_stats(struct details *details, struct detail *detail, const struct row *operation)
+{
+	const struct model *model = details->report->model;
+	const struct duration_stats *stats =
+		operation->metrics.launches ? &operation->kernel_stats : &operation->transfer_stats;
+	AUTO(table) *shapes = row_break_down(model, operation, KEY_LIST(BY_GRID));
+	size_t shown = details->report->options.is_whole ? shapes->count : MIN(shapes->count, MAX_SHAPES);
+
+	if (stats->count > 1)
+		g_ptr_array_add(detail->extra_lines, describe_stats(stats));
+	for (size_t i = 0; i < shown; i++) {
+		if (!shapes->rows[i]->values[0]->is_none)
+			g_ptr_array_add(detail->extra_lines,
+					describe_shape(model, shapes->rows[i], shapes->count > 1));
+	}
+	if (shown < shapes->count)
+		g_ptr_array_add(detail->extra_lines,
+				g_strdup_printf("%s more shapes; see --by site,grid",
+						format_count((int64_t)(shapes->count - shown)).text));
+}
+
+static void remark_on_children(GString *remark, const struct model *model, const struct row *row)
+{
+	g_auto(GStrv) names =
+		kernel_child_names(profile_kernel(model_profile(model), row_example_key(row)->kernel));
+	g_autofree char *list = g_strjoinv(", ", names);
+
+	if (*list)
+		phrase_add(remark, "launches %s", list);
+	if (row->flags & KEY_CHILDREN_INCLUDED && row->flags & KEY_CHILDREN_NOT_TIMED)
+		phrase_add(remark, "some children not timed");
+	else if (row->flags & KEY_CHILDREN_INCLUDED)
+		phrase_add(remark, "inclusive of children");
+	else if (row->flags & KEY_CHILDREN_NOT_TIMED)
+		phrase_add(remark, "children not timed");
+}
+
+static void remark_on_bytes(GString *remark, const struct row *row)
+{
+	int64_t bytes = row->metrics.copy_bytes + row->metrics.memset_bytes;
+	int64_t count = metrics_operations(&row->metrics);
+	int64_t timed_bytes = 0;
+
+	for (guint i = 0; i < row->entries->len; i++) {
+		const struct profile_summary *summary =
+			((const struct entry *)row->entries->pdata[i])->summary;
+
+		timed_bytes += key_is_timed(&summary->key) ? summary->bytes : 0;
+	}
+	phrase_add(remark, "%s%s", format_bytes(bytes / count).text,
+		   count == 1 ? "" : bytes % count ? " on average" : " each");
+	if (row->metrics.gpu_ns > 0)
+		phrase_add(remark, "%s", format_rate(timed_bytes, row->metrics.gpu_ns).text);
+}
+
+static void add_operation(struct details *details, const struct row *row)
+{
+	struct detail *detail =
+		add_figures(details, &row->metrics, STYLE_PLAIN, g_strdup(row->values[0]->label));
+
+	if (row->metrics.launches)
+		remark_on_children(detail->remark, details->report->model, row);
+	else
+		remark_on_bytes(detail->remark, row);
+	if (details->report->options.has_stats)
+		add_stats(details, detail, row);
+}
+
+static void add_site(struct details *details, const struct site *site, bool is_approximate,
+		     const struct metrics *metrics, const char *prefix)
+{
+	g_autofree char *label = phrase_site(site, is_approximate);
+	g_autofree char *call = phrase_call(site);
+	struct detail *detail =
+		add_figures(details, metrics, STYLE_SITE, g_strconcat(prefix, label, NULL));
+
+	if (!*prefix)
+		phrase_add(detail->remark, "%s", call);
+	else if (site->function)
+		phrase_add(detail->remark, "in %s", site->function);
+	if (detail->count == 0)
+		phrase_add(detail->remark, "%s on the host", format_time(metrics->host_ns).text);
+}
+
+/* Adds the rows of a breakdown that ran something on the GPU. */
+static void add_parts(struct details *details, const struct table *parts, const char *what)
+{
+	g_autoptr(GPtrArray) working = g_ptr_array_new();
+	struct metrics rest = {0};
+
+	for (size_t i = 0; i < parts->count; i++) {
+		if (metrics_operations(&parts->rows[i]->metrics) > 0)
+			g_ptr_array_add(working, parts->rows[i]);
+	}
+
+	size_t shown = parts_shown(details, working->len);
+	for (size_t i = 0; i < working->len; i++) {
+		const struct row *row = working->pdata[i];
+
+		if (i >= shown)
+			metrics_add(&rest, &row->metrics);
+		else if (row->values[0]->site)
+			add_site(details, row->values[0]->site, doubt_is_approximate(row->doubt),
+				 &row->metrics, "");
+		else
+			add_operation(details, row);
+	}
+	add_rest(details, &rest, working->len - shown, what);
+}
+
+static void add_host_work(struct details *details, const struct metrics *metrics)
+{
+	bool is_all_it_does = metrics_operations(metrics) == 0;
+	bool is_notable = metrics->alloc_ns >= NOTABLE_ALLOC_NS && metrics->alloc_ns > metrics->gpu_ns / 2;
+
+	if (metrics->allocs + metrics->frees > 0 && (is_all_it_does || is_notable)) {
+		GString *text = add_sentence(details);
+
+		if (metrics->allocs)
+			phrase_add(text, "%s (%s)",
+				   format_counted(metrics->allocs, "allocation", "allocations").text,
+				   format_bytes(metrics->alloc_bytes).text);
+		if (metrics->frees)
+			phrase_add(text, "%s", format_counted(metrics->frees, "free", "frees").text);
+		g_string_append_printf(text, ": %s on the host", format_time(metrics->alloc_ns).text);
+	} else if (is_all_it_does && metrics->host_ns > metrics->wait_ns) {
+		phrase_add(add_sentence(details), "%s on the host", format_time(metrics->host_ns).text);
+	}
+}
+
+static void remember_helper(struct details *details, const struct helper *helper, const char *name)
+{
+	GString *options = g_string_new(NULL);
+
+	for (guint i = 0; i < helper->patterns->len; i++) {
+		const char *pattern = helper->patterns->pdata[i];
+		bool is_plain = !pattern[strspn(pattern, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:./")];
+		g_autofree char *quoted = is_plain ? g_strdup(pattern) : g_shell_quote(pattern);
+
+		g_string_append_printf(options, "%s--library %s", i ? " " : "", quoted);
+	}
+	details->library_options = g_string_free(options, false);
+	details->helper_name = name;
+}
+
+static void add_callers(struct details *details, const struct row *row, const struct site *site)
+{
+	AUTO(helper) *helper = helper_find(details->helpers, row);
+	struct metrics rest = {0};
+
+	if (!helper)
+		return;
+
+	size_t shown = parts_shown(details, helper->callers->len);
+	for (size_t i = 0; i < helper->callers->len; i++) {
+		const struct call_node *caller = helper->callers->pdata[i];
+
+		if (i < shown)
+			add_site(details, caller->site, doubt_is_approximate(caller->site->doubt),
+				 &caller->total, "from ");
+		else
+			metrics_add(&rest, &caller->total);
+	}
+	add_rest(details, &rest, helper->callers->len - shown, "callers");
+	if (!details->library_options)
+		remember_helper(details, helper, site->function);
+}
+
+static void add_graph_launches(struct details *details, const struct row *row)
+{
+	g_autoptr(GPtrArray) replayed = g_ptr_array_new();
+
+	for (guint i = 0; i < row->entries->len; i++) {
+		const struct entry *entry = row->entries->pdata[i];
+
+		if ((entry->summary->key.flags & (KEY_IN_GRAPH | KEY_NODE_UNKNOWN)) == KEY_IN_GRAPH &&
+		    entry->summary->key.launch_stack)
+			g_ptr_array_add(replayed, (void *)entry);
+	}
+
+	AUTO(table) *launches = table_of_entries(details->report->model, replayed, KEY_LIST(BY_CALLER));
+	size_t shown = parts_shown(details, launches->count);
+	if (launches->count > 0) {
+		GString *text = add_sentence(details);
+
+		for (size_t i = 0; i < shown; i++)
+			phrase_add(text, "%s%s", i ? "" : "in a graph launched at ",
+				   launches->rows[i]->values[0]->label);
+		if (shown < launches->count)
+			g_string_append_printf(text, " and %zu more", launches->count - shown);
+	}
+	if (row->flags & KEY_NODE_UNKNOWN)
+		phrase_add(add_sentence(details), "graph nodes of unknown origin, charged to the launch");
+}
+
+static void add_spread(struct details *details, const struct row *row)
+{
+	struct spread spread;
+
+	if (report_row_spread(details->report, row, &spread))
+		phrase_add(add_sentence(details), "per %s: min %s, mean %s, max %s in %s",
+			   group_key_names[spread.slowest->key], format_time(spread.min_ns).text,
+			   format_time(spread.mean_ns).text, format_time(spread.max_ns).text,
+			   spread.slowest->label);
+}
+
+static void add_gap(struct details *details, const struct row *row)
+{
+	int64_t idle_ns;
+	const struct site *before = row_site_before_gap(details->report->model, row, &idle_ns);
+
+	if (before) {
+		g_autofree char *call = phrase_call(before);
+
+		phrase_add(add_sentence(details), "idle for %s after %s (%s)", format_time(idle_ns).text,
+			   before->label, call);
+	}
+}
+
+static void print_figures(const struct details *details, const struct detail *detail)
+{
+	struct screen *screen = details->screen;
+	size_t end = screen->column + 2 * TIME_WIDTH + details->count_width + 7;
+
+	if (detail->timed_count > 0)
+		screen_put_right(screen, STYLE_PLAIN, format_time(detail->gpu_ns).text, TIME_WIDTH);
+	else
+		screen_skip(screen, TIME_WIDTH);
+	if (detail->count > 0) {
+		screen_put_right(screen, STYLE_DIM, format_count(detail->count).text,
+				 details->count_width + 2);
+		screen_put(screen, STYLE_DIM, screen_glyph(screen, " ×", " x"));
+	}
+	if (detail->timed_count > 0)
+		screen_put_right(screen, STYLE_DIM, format_time(detail->gpu_ns / detail->timed_count).text,
+				 TIME_WIDTH + 1);
+	screen_skip_to(screen, MAX(end, screen->column + 1));
+}
+
+static void start_further_line(struct screen *screen, bool is_last, size_t column)
+{
+	screen_end_line(screen);
+	screen_skip(screen, INDENT);
+	if (!is_last)
+		screen_put(screen, STYLE_DIM, screen_glyph(screen, "│", "|"));
+	screen_skip_to(screen, column);
+}
+
+/* After the text so far if it fits there, else on a further line, as near `column` as it can be. */
+static void print_piece(struct screen *screen, enum style style, const char *text, size_t column,
+			bool is_last)
+{
+	size_t width = screen_text_width(text);
+
+	if (width > screen_room(screen) && screen->column > INDENT + 2) {
+		size_t latest = screen->width - MIN(width, screen->width);
+
+		start_further_line(screen, is_last, MAX(MIN(column, latest), INDENT + 4));
+	}
+	if (style == STYLE_DIM)
+		screen_flow(screen, style, INDENT + 4, text);
+	else
+		screen_put_name(screen, style, text, screen_room(screen));
+}
+
+static void print_detail(const struct details *details, const struct detail *detail, bool is_last)
+{
+	struct screen *screen = details->screen;
+
+	screen_skip(screen, INDENT);
+	screen_put(screen, STYLE_DIM,
+		   is_last ? screen_glyph(screen, "└", "`") : screen_glyph(screen, "├", "|"));
+	screen_skip(screen, 1);
+	if (detail->has_figures)
+		print_figures(details, detail);
+
+	size_t column = screen->column;
+	if (detail->name) {
+		print_piece(screen, detail->style, detail->name, column, is_last);
+		screen_skip(screen, 2);
+	}
+	if (detail->remark->len)
+		print_piece(screen, STYLE_DIM, detail->remark->str, column, is_last);
+	for (guint i = 0; i < detail->extra_lines->len; i++) {
+		start_further_line(screen, is_last, INDENT + 4);
+		screen_flow(screen, STYLE_DIM, INDENT + 6, detail->extra_lines->pdata[i]);
+	}
+	screen_end_line(screen);
+}
+
+bool details_list_operations(const struct report *report)
+{
+	if (report->options.is_brief || report->options.order == SORT_IDLE)
+		return false;
+	if (report->options.has_stats)
+		return true;
+	if (report_is_by(report, BY_KERNEL) || report_is_by(report, BY_OPERATION))
+		return false;
+	return report_is_by(report, BY_SITE) || report_is_by(report, BY_STACK) ||
+	       report_is_by(report, BY_GRID) || report_is_by(report, BY_PHASE) ||
+	       report_is_by(report, BY_SIZE);
+}
+
+static void collect(struct details *details, const struct report_row *shown)
+{
+	const struct report *report = details->report;
+	const struct row *row = shown->row;
+	const struct key_value *site = row_value(report->table, row, BY_SITE);
+
+	if (report->options.order == SORT_IDLE) {
+		add_gap(details, row);
+		return;
+	}
+	if (details_list_operations(report))
+		add_parts(details, shown->operations, "kinds");
+	if (!site && !report_is_by(report, BY_STACK) &&
+	    (!details_list_operations(report) || report_is_by(report, BY_KERNEL))) {
+		AUTO(table) *sites = row_break_down(report->model, row, KEY_LIST(BY_SITE));
+
+		add_parts(details, sites, "sites");
+	}
+	if (site || metrics_operations(&row->metrics) == 0)
+		add_host_work(details, &row->metrics);
+	if (site && report->options.keys.count == 1) {
+		add_callers(details, row, site->site);
+		add_graph_launches(details, row);
+	}
+	add_spread(details, row);
+}
+
+void details_print(struct details *details, const struct report_row *row)
+{
+	const struct report *report = details->report;
+
+	if (report->options.is_brief)
+		return;
+	collect(details, row);
+	for (guint i = 0; i < details->pending->len; i++)
+		print_detail(details, details->pending->pdata[i], i + 1 == details->pending->len);
+	g_ptr_array_set_size(details->pending, 0);
+	if (report_is_by(report, BY_STACK))
+		stack_listing_print(details->screen, report->model, row_example_key(row->row),
+				    report->options.is_whole);
+}
+
+const char *details_library_options(const struct details *details, const char **helper)
+{
+	*helper = details->helper_name;
+	return details->library_options;
+}

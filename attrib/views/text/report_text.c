@@ -1,0 +1,305 @@
+#include "attrib/model/advice.h"
+#include "attrib/model/format.h"
+#include "attrib/model/warnings.h"
+#include "attrib/views/report.h"
+#include "attrib/views/text/grid.h"
+#include "attrib/views/text/phrases.h"
+#include "attrib/views/text/report_details.h"
+
+#define BAR_WIDTH 10
+#define MAX_ADVICE 3
+#define MAX_SUSPECTS 12
+
+/* Adds a row's cells, or with no row the columns, so that one function describes both. */
+struct layout {
+	struct grid *grid;
+	const struct screen *screen;
+	const struct report *report;
+	const struct row *row;
+};
+
+static void add(const struct layout *layout, enum column_kind kind, const char *title,
+		enum style style, const char *text)
+{
+	if (layout->row)
+		grid_add_cell(layout->grid, style, text);
+	else
+		grid_add_column(layout->grid, kind, title);
+}
+
+static void add_time(const struct layout *layout, enum column_kind kind, const char *title,
+		     enum style style, int64_t ns)
+{
+	add(layout, kind, title, style, ns ? format_time(ns).text : "");
+}
+
+static void add_count(const struct layout *layout, enum column_kind kind, const char *title,
+		      int64_t count)
+{
+	add(layout, kind, title, STYLE_PLAIN, count ? format_count(count).text : "");
+}
+
+static void add_gpu_time(const struct layout *layout, const struct metrics *metrics)
+{
+	int64_t whole = layout->report->table->total.gpu_ns;
+	enum style heat = heat_style(metrics->gpu_ns, whole);
+	g_autofree char *bar = screen_bar(layout->screen, metrics->gpu_ns, whole, BAR_WIDTH);
+
+	add(layout, GRID_NUMBER, "GPU time", metrics->gpu_ns ? STYLE_BOLD : STYLE_DIM,
+	    metrics->gpu_ns ? format_time(metrics->gpu_ns).text : "-");
+	add(layout, GRID_NUMBER, "share", heat,
+	    metrics->gpu_ns ? format_share(metrics->gpu_ns, whole).text : "");
+	add(layout, GRID_EXTRA_BAR, "", heat, bar);
+}
+
+static bool compares_kernels(const struct report *report)
+{
+	return report_is_by(report, BY_KERNEL) || report_is_by(report, BY_OPERATION);
+}
+
+static void add_sort_column(const struct layout *layout, const struct row *row)
+{
+	const struct metrics *metrics = &row->metrics;
+
+	switch (layout->report->options.order) {
+	case SORT_KERNEL:
+		add_time(layout, GRID_NUMBER, "in kernels", STYLE_PLAIN, metrics->kernel_ns);
+		break;
+	case SORT_BYTES:
+		add(layout, GRID_NUMBER, "copied", STYLE_PLAIN,
+		    metrics->copy_bytes ? format_bytes(metrics->copy_bytes).text : "");
+		break;
+	case SORT_ALLOC:
+		add_time(layout, GRID_NUMBER, "alloc time", STYLE_PLAIN, metrics->alloc_ns);
+		break;
+	case SORT_MEAN:
+		add_time(layout, GRID_NUMBER, "mean", STYLE_PLAIN, stats_mean_ns(&row->kernel_stats));
+		break;
+	case SORT_MAX:
+		add_time(layout, GRID_NUMBER, "max", STYLE_PLAIN, row->kernel_stats.max_ns);
+		break;
+	default:
+		break;
+	}
+}
+
+/* The column that the rows are sorted by is always shown. */
+static enum column_kind unless_sorted(const struct layout *layout, enum sort_order order,
+				      enum column_kind kind)
+{
+	return layout->report->options.order == order ? GRID_NUMBER : kind;
+}
+
+static void add_numbers(const struct layout *layout, const struct row *row)
+{
+	const struct report *report = layout->report;
+	const struct metrics *metrics = &row->metrics;
+	const struct metrics *total = &report->table->total;
+	enum column_kind counts = compares_kernels(report) ? GRID_NUMBER : GRID_SPARE_NUMBER;
+	enum column_kind aside = compares_kernels(report) ? GRID_EXTRA_NUMBER : GRID_NUMBER;
+
+	add_gpu_time(layout, metrics);
+	add_count(layout, unless_sorted(layout, SORT_LAUNCHES, counts), "kernels", metrics->launches);
+	add_count(layout,
+		  unless_sorted(layout, SORT_COPIES,
+				report_is_by(report, BY_KERNEL) ? GRID_EXTRA_NUMBER : counts),
+		  "copies", metrics->copies);
+	if (compares_kernels(report) && report->options.order != SORT_MEAN)
+		add_time(layout, GRID_NUMBER, "mean", STYLE_PLAIN, stats_mean_ns(&row->kernel_stats));
+	add_sort_column(layout, row);
+	if (report->options.order == SORT_IDLE || report->options.order == SORT_ALLOC)
+		aside = GRID_SPARE_NUMBER;
+	add_time(layout, unless_sorted(layout, SORT_WAIT, aside), "host wait",
+		 heat_style(metrics->wait_ns, MAX(total->host_ns, total->gpu_ns)), metrics->wait_ns);
+	add_time(layout, unless_sorted(layout, SORT_HOST, GRID_EXTRA_NUMBER), "host time",
+		 STYLE_PLAIN, metrics->host_ns);
+	add_time(layout, unless_sorted(layout, SORT_IDLE, GRID_EXTRA_NUMBER), "GPU idle", STYLE_PLAIN,
+		 metrics->idle_ns);
+	if (report->table->has_ranges) {
+		add_count(layout, GRID_NUMBER, "count", row->range_count);
+		add_time(layout, GRID_NUMBER, "elapsed", STYLE_PLAIN, row->range_ns);
+	}
+}
+
+static void add_site_names(const struct layout *layout, enum group_key key, const struct site *site,
+			   enum site_doubt doubt)
+{
+	const struct report *report = layout->report;
+	g_autofree char *label = site ? phrase_site(site, doubt_is_approximate(doubt)) : NULL;
+	g_autofree char *call = site ? phrase_call(site) : NULL;
+
+	add(layout, GRID_NAME, key == BY_CALLER ? "caller" : "site", STYLE_SITE, label);
+	if (report_is_by(report, BY_CALL) || (key == BY_CALLER && report_is_by(report, BY_SITE)))
+		return;
+	add(layout, GRID_NAME, "call", STYLE_PLAIN, call);
+}
+
+static void add_names(const struct layout *layout)
+{
+	const struct key_list *keys = &layout->report->options.keys;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		enum group_key key = keys->keys[i];
+		const struct key_value *value = layout->row ? layout->row->values[i] : NULL;
+
+		if (key == BY_STACK && layout->report->options.keys.count > 1 &&
+		    report_is_by(layout->report, BY_SITE))
+			continue;
+		if (key == BY_CALLER)
+			add_site_names(layout, key, value ? value->site : NULL,
+				       value ? value->site->doubt : DOUBT_NONE);
+		else if (key == BY_SITE || key == BY_STACK)
+			add_site_names(layout, key, value ? value->site : NULL,
+				       value ? layout->row->doubt : DOUBT_NONE);
+		else
+			add(layout, GRID_NAME, group_key_names[key],
+			    value && value->is_none ? STYLE_DIM : STYLE_PLAIN,
+			    value ? value->label : NULL);
+	}
+}
+
+static void print_omitted(struct screen *screen, const struct report *report)
+{
+	const struct metrics *omitted = &report->omitted;
+	bool is_summary = report->options.selection == SELECT_SUMMARY;
+	int64_t count = (int64_t)report->omitted_count;
+
+	if (count == 0 || (is_summary && metrics_operations(omitted) == 0))
+		return;
+	screen_put_right(screen, STYLE_DIM, omitted->gpu_ns ? format_time(omitted->gpu_ns).text : "-", 8);
+	screen_put_right(screen, STYLE_DIM,
+			 omitted->gpu_ns ? format_share(omitted->gpu_ns, report->table->total.gpu_ns).text
+					 : "",
+			 7);
+	screen_flowf(screen, STYLE_DIM, 17, "  in %s; %s",
+		     format_counted(count, "more row", "more rows").text,
+		     is_summary ? "see `attrib report`" : "--all shows them");
+	screen_end_line(screen);
+}
+
+static void print_library_hint(struct screen *screen, const struct details *details)
+{
+	const char *helper;
+	const char *options = details_library_options(details, &helper);
+
+	if (!options)
+		return;
+	screen_end_line(screen);
+	screen_flowf(screen, STYLE_PLAIN, 0, "%s works for several callers. To make them the sites:",
+		     helper);
+	screen_end_line(screen);
+	screen_skip(screen, 2);
+	screen_put(screen, STYLE_BOLD, "attrib report ");
+	screen_put(screen, STYLE_BOLD, options);
+	screen_end_line(screen);
+}
+
+static void print_table(struct screen *screen, const struct report *report)
+{
+	static const struct row no_row;
+	AUTO(grid) *grid = grid_create(screen);
+	AUTO(details) *details = details_create(screen, report);
+	struct layout layout = {grid, screen, report, NULL};
+
+	add_numbers(&layout, &no_row);
+	add_names(&layout);
+	for (size_t i = 0; i < report->count; i++) {
+		layout.row = report->rows[i].row;
+		add_numbers(&layout, layout.row);
+		add_names(&layout);
+	}
+	screen_end_line(screen);
+	grid_print_header(grid);
+	for (size_t i = 0; i < report->count; i++) {
+		grid_print_row(grid, i);
+		details_print(details, &report->rows[i]);
+	}
+	print_omitted(screen, report);
+	print_library_hint(screen, details);
+}
+
+static void print_imbalance(struct screen *screen, const struct report *report)
+{
+	const struct table *members = report->members;
+
+	if (members->count < 2 || members->total.gpu_ns == 0)
+		return;
+
+	const struct row *slowest = members->rows[0];
+	screen_flowf(screen, STYLE_PLAIN, 0, "GPU time per %s: min %s, mean %s, max %s in %s",
+		     group_key_names[slowest->values[0]->key],
+		     format_time(members->rows[members->count - 1]->metrics.gpu_ns).text,
+		     format_time(members->total.gpu_ns / (int64_t)members->count).text,
+		     format_time(slowest->metrics.gpu_ns).text, slowest->values[0]->label);
+	screen_end_line(screen);
+}
+
+static void print_heading(struct screen *screen, const char *text)
+{
+	screen_end_line(screen);
+	screen_flow(screen, STYLE_BOLD, 0, text);
+	screen_end_line(screen);
+}
+
+static void print_advice(struct screen *screen, const struct model *model)
+{
+	g_autoptr(GPtrArray) advice = advice_collect(model);
+
+	if (advice->len)
+		print_heading(screen, "Avoidable costs");
+	for (guint i = 0; i < MIN(advice->len, MAX_ADVICE); i++) {
+		screen_put(screen, STYLE_WARM, screen_glyph(screen, "•", "*"));
+		screen_skip(screen, 1);
+		screen_flow(screen, STYLE_PLAIN, 2, ((const struct advice *)advice->pdata[i])->text);
+		screen_end_line(screen);
+	}
+}
+
+/* A hang is usually the first of them and a fault one of the last, so the middle is left out. */
+static void print_suspects(struct screen *screen, const struct report *report)
+{
+	g_autoptr(GPtrArray) entries = warnings_suspects(report->model);
+	AUTO(table) *table = table_of_entries(report->model, entries, KEY_LIST(BY_SITE, BY_KERNEL));
+	AUTO(grid) *grid = grid_create(screen);
+	size_t shown = report->options.is_whole ? table->count : MIN(table->count, MAX_SUSPECTS);
+
+	if (shown == 0)
+		return;
+	table_sort(table, SORT_FIRST);
+	grid_add_column(grid, GRID_NUMBER, " untimed");
+	grid_add_column(grid, GRID_NAME, "site");
+	grid_add_column(grid, GRID_NAME, "kernel");
+	for (size_t i = 0; i < shown; i++) {
+		const struct row *row = table->rows[i < shown / 2 ? i : table->count - shown + i];
+
+		grid_add_cell(grid, STYLE_PLAIN, format_count(row->metrics.untimed).text);
+		grid_add_cell(grid, STYLE_SITE, row->values[0]->label);
+		grid_add_cell(grid, STYLE_PLAIN, row->values[1]->label);
+	}
+	print_heading(screen, "Candidates for a fault or hang: untimed launches, earliest first");
+	grid_print_header(grid);
+	for (size_t i = 0; i < shown; i++) {
+		if (i == shown / 2 && shown < table->count) {
+			screen_skip(screen, 10);
+			screen_flowf(screen, STYLE_DIM, 10, "%zu more; `attrib report --all` shows them",
+				     table->count - shown);
+			screen_end_line(screen);
+		}
+		grid_print_row(grid, i);
+	}
+}
+
+void report_print_text(const struct report *report, FILE *out)
+{
+	AUTO(screen) *screen = screen_create(out);
+	bool is_by_site = report->options.keys.count == 1 && report_is_by(report, BY_SITE);
+
+	print_title(screen, report->model);
+	print_imbalance(screen, report);
+	if (report->count > 0)
+		print_table(screen, report);
+	if (is_by_site && !report->options.is_brief)
+		print_advice(screen, report->model);
+	print_warnings(screen, report->model);
+	print_suspects(screen, report);
+}
