@@ -66,7 +66,8 @@ static bool recover(const struct recover_settings *settings, const char *operand
 	progress_clear();
 	if (!profile || settings->quiet)
 		return profile != NULL;
-	(void)is_only;
+	if (is_only && !run_summary_print(profile, stderr, err))
+		return false;
 	command_note("saved %s, and %s %s", output, access(spool, F_OK) == 0 ? "kept" : "removed",
 		     spool);
 	return true;

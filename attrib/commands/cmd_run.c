@@ -160,7 +160,8 @@ static void announce(const struct plan *plan, const struct profile *profile)
 			     plan->output, all_ranks ? all_ranks : "FILE...");
 	if (rank >= 0)
 		return;
-	(void)err;
+	if (!run_summary_print(profile, stderr, &err))
+		command_fail(&err);
 	if (g_file_test(plan->spool, G_FILE_TEST_IS_DIR))
 		fprintf(stderr, "Kept %s.\n", plan->spool);
 	fprintf(stderr, "Saved %s.%s\n", plan->output,
