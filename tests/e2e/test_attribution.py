@@ -23,22 +23,22 @@ def check_all_in_own_source(recording):
 
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("app", ["gather", "softmax", "mixed"])
-def test_library_calls_land_on_their_lines(backend, app, level):
-    recording = backend.record(app + level)
+def test_library_calls_land_on_their_lines(recorder, app, level):
+    recording = recorder.record(app + level)
     recording.check_marks()
     check_all_in_own_source(recording)
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_spin_kernels_have_their_lines_and_known_times(timed_backend, level):
-    recording = timed_backend.record("spin" + level)
+def test_spin_kernels_have_their_lines_and_known_times(timed_recorder, level):
+    recording = timed_recorder.record("spin" + level)
     recording.check_marks()
     check_all_in_own_source(recording)
     assert recording.stdout == "spun for 74 ms\n"
 
 
-def test_threads_and_streams_are_told_apart(timed_backend):
-    recording = timed_backend.record("spin")
+def test_threads_and_streams_are_told_apart(timed_recorder):
+    recording = timed_recorder.record("spin")
 
     def launches_by(key):
         rows = recording.report("--by", key)["rows"]
@@ -48,8 +48,8 @@ def test_threads_and_streams_are_told_apart(timed_backend):
     assert launches_by("stream") == [1, 1, 3, 3, 3, 3, 6]
 
 
-def test_two_gathers_share_a_kernel_but_not_a_row(backend):
-    recording = backend.record("gather")
+def test_two_gathers_share_a_kernel_but_not_a_row(recorder):
+    recording = recorder.record("gather")
     first, second = (row for row in recording.rows if row["call"] == "thrust::gather")
     assert first["line"] != second["line"]
     (kernel,) = first["kernels"]
@@ -69,8 +69,8 @@ def test_programs_compute_the_right_results(gpu, app, output):
     assert gpu.record(app).stdout.startswith(output)
 
 
-def test_short_names_keep_the_users_functors(backend):
-    recording = backend.record("softmax")
+def test_short_names_keep_the_users_functors(recorder):
+    recording = recorder.record("softmax")
     for call, functor in [("transform_reduce", "shifted_exp"), ("transform", "normalize")]:
         names = [kernel["name"] for kernel in recording.row(f"thrust::{call}")["kernels"]]
         assert any(functor in name for name in names), names
@@ -80,37 +80,37 @@ def test_short_names_keep_the_users_functors(backend):
     "key",
     ["caller", "kernel", "call", "function", "file", "stack", "grid", "device", "site,kernel"],
 )
-def test_every_grouping_adds_up_to_the_same_totals(backend, key):
-    recording = backend.record("softmax")
+def test_every_grouping_adds_up_to_the_same_totals(recorder, key):
+    recording = recorder.record("softmax")
     document = recording.report("--by", key)
     check_rows_add_up(document)
     assert document["totals"] == recording.totals
 
 
-def test_run_prints_the_top_of_the_report(backend):
-    recording = backend.record("softmax")
+def test_run_prints_the_top_of_the_report(recorder):
+    recording = recorder.record("softmax")
     top = recording.rows[0]
     assert f"softmax.cu:{top['line']}" in recording.stderr
     assert top["call"] in recording.stderr
     assert re.fullmatch(r"mean top probability \S+\n", recording.stdout)
 
 
-def test_copies_show_direction_memory_and_bandwidth(backend):
-    text = backend.record("mixed").text(env={"COLUMNS": 160})
+def test_copies_show_direction_memory_and_bandwidth(recorder):
+    text = recorder.record("mixed").text(env={"COLUMNS": 160})
     assert re.search(r"HtoD.*pageable.*B/s", text), text
     assert re.search(r"DtoH.*pinned.*B/s", text), text
 
 
 @pytest.mark.parametrize("command", ["report", "annotate"])
-def test_text_fits_80_columns_and_a_pipe_gets_no_colour(backend, command):
-    text = backend.record("mixed").text(command, env={"COLUMNS": 80})
+def test_text_fits_80_columns_and_a_pipe_gets_no_colour(recorder, command):
+    text = recorder.record("mixed").text(command, env={"COLUMNS": 80})
     assert "cublasSgemm" in text
     assert "\x1b" not in text
     assert max(map(len, text.splitlines())) <= 80
 
 
-def test_annotate_gives_own_and_inclusive_time(backend):
-    recording = backend.record("softmax")
+def test_annotate_gives_own_and_inclusive_time(recorder):
+    recording = recorder.record("softmax")
     (file,) = recording.json("annotate")["files"]
     lines = {line["line"]: line for line in file["lines"]}
     for row in recording.rows:
@@ -124,8 +124,8 @@ def test_annotate_gives_own_and_inclusive_time(backend):
     assert "const float peak = *largest;" in recording.text("annotate", env={"COLUMNS": 200})
 
 
-def test_trace_lists_each_operation_in_time_order(backend):
-    recording = backend.record("gather")
+def test_trace_lists_each_operation_in_time_order(recorder):
+    recording = recorder.record("gather")
     operations = recording.json("trace")["operations"]
     starts = [operation["start_ns"] for operation in operations]
     assert starts == sorted(starts)

@@ -74,8 +74,8 @@ def test_a_program_that_never_initialises_cuda(backend):
         assert re.search(r"never\s+initiali[sz]ed", text), text
 
 
-def test_a_program_that_launches_nothing(backend):
-    recording = backend.record("waits", "no_launches")
+def test_a_program_that_launches_nothing(recorder):
+    recording = recorder.record("waits", "no_launches")
     assert recording.totals["launches"] == 0
     for text in (recording.stderr, recording.text(), recording.warnings):
         assert re.search(r"launched\s+no|no\s+launches", text), text

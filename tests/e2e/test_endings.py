@@ -18,8 +18,8 @@ from harness import REPO, Recording, attrib, report
         ("by_exec", 0, "replaced\n"),
     ],
 )
-def test_an_abrupt_end(timed_backend, case, status, stdout):
-    recording = timed_backend.record("endings", case, status=status)
+def test_an_abrupt_end(timed_recorder, case, status, stdout):
+    recording = timed_recorder.record("endings", case, status=status)
     recording.check_marks()
     assert recording.stdout == stdout
     assert recording.totals["dropped"] == 0
@@ -32,30 +32,30 @@ def check_is_the_suspect(recording, name):
     assert [row["line"] for row in recording.rows if row["untimed"]] == [recording.mark(name).line]
 
 
-def test_a_device_fault_lists_the_untimed_launch(timed_backend):
-    recording = timed_backend.record("endings", "device_fault", status=1)
+def test_a_device_fault_lists_the_untimed_launch(timed_recorder):
+    recording = timed_recorder.record("endings", "device_fault", status=1)
     assert recording.stdout == "cudaErrorIllegalAddress\n"
     recording.check_marks()
     check_is_the_suspect(recording, "write_out_of_bounds")
     assert "device fault" in recording.warnings
 
 
-def test_a_hang_lists_the_untimed_launch(timed_backend):
-    recording = timed_backend.record("endings", "hang", status=128 + signal.SIGALRM)
+def test_a_hang_lists_the_untimed_launch(timed_recorder):
+    recording = timed_recorder.record("endings", "hang", status=128 + signal.SIGALRM)
     recording.check_marks()
     check_is_the_suspect(recording, "spin")
     assert "cudaDeviceSynchronize" in recording.warnings
 
 
-def test_a_kernel_still_running_at_exit_is_timed_or_said_to_be_untimed(timed_backend):
-    recording = timed_backend.record("endings", "still_running")
+def test_a_kernel_still_running_at_exit_is_timed_or_said_to_be_untimed(timed_recorder):
+    recording = timed_recorder.record("endings", "still_running")
     recording.check_marks()
     row = recording.row("spin")
     assert row["kernel_ns"] == (0 if row["untimed"] else pytest.approx(100e6, rel=0.02))
 
 
-def test_a_launch_from_a_static_destructor(timed_backend):
-    recording = timed_backend.record("endings", "static_destructor")
+def test_a_launch_from_a_static_destructor(timed_recorder):
+    recording = timed_recorder.record("endings", "static_destructor")
     assert recording.stdout == "cudaSuccess\n"
     recording.check_marks()
     assert recording.totals["untimed"] == 0

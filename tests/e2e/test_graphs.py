@@ -8,15 +8,15 @@ CASES += ["captured_transfers", "added_nodes", "several_instances", "updated"]
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_replayed_work_is_on_the_line_that_made_its_node(timed_backend, case):
-    recording = timed_backend.record("graphs", case)
+def test_replayed_work_is_on_the_line_that_made_its_node(timed_recorder, case):
+    recording = timed_recorder.record("graphs", case)
     recording.check_marks()
     assert recording.warnings == ""
 
 
 @pytest.mark.parametrize("case", ["replay", "while_body"])
-def test_the_launching_line_is_the_caller(timed_backend, case):
-    recording = timed_backend.record("graphs", case)
+def test_the_launching_line_is_the_caller(timed_recorder, case):
+    recording = timed_recorder.record("graphs", case)
     launch_line = line_of(recording.source, "cudaGraphLaunch(")
     (row,) = (row for row in recording.report("--by", "caller")["rows"] if row["launches"])
     assert row["caller"].endswith(f"graphs.cu:{launch_line}")

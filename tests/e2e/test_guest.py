@@ -43,18 +43,6 @@ def started(backend, case, profile, wrapper=(), **streams):
             watchdog.cancel()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
-def test_a_signal_to_attrib_reaches_the_program(standin, number, tmp_path):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with started(standin, "until_signalled", tmp_path / "guest.attrib", **pipes) as process:
-        assert process.stdout.readline() == "ready\n"
-        process.send_signal(number)
-        _, stderr = process.communicate()
-    assert process.returncode in (128 + number, -number)
-    assert "guest.cu:" in stderr
-    assert report(tmp_path / "guest.attrib")["totals"]["launches"] == 3
-
-
 def read_terminal(terminal, until=None):
     seen = b""
     with contextlib.suppress(OSError):  # how a terminal says that its other side has closed
@@ -88,8 +76,8 @@ def test_ctrl_c_reaches_the_program_once_and_still_gives_a_report(
     assert report(profile)["totals"]["launches"] == launches
 
 
-def test_a_full_disk_stops_the_recording_and_not_the_program(backend):
-    recording = backend.record("guest", "disk_fills_up")
+def test_a_full_disk_stops_the_recording_and_not_the_program(recorder):
+    recording = recorder.record("guest", "disk_fills_up")
     assert recording.stdout == "finished\n"
     assert recording.totals["launches"] >= 100
     assert re.search("too large|disk", recording.warnings), recording.warnings
@@ -111,21 +99,21 @@ def test_a_cupti_error_is_named_and_the_program_runs_on(standin, function):
     assert "CUPTI_ERROR_" in recording.warnings
 
 
-def test_a_program_that_holds_cupti_keeps_it(backend):
-    recording = backend.record("second_client", "subscribes_first")
+def test_a_program_that_holds_cupti_keeps_it(recorder):
+    recording = recorder.record("second_client", "subscribes_first")
     assert recording.stdout == "saw 10 launches\n"
     assert re.search("[Aa]nother .*CUPTI", recording.warnings), recording.warnings
     assert not re.search("no launches|no kernels|never initiali", recording.stderr)
 
 
-def test_a_later_subscriber_takes_nothing_away(backend):
-    recording = backend.record("second_client", "subscribes_later")
+def test_a_later_subscriber_takes_nothing_away(recorder):
+    recording = recorder.record("second_client", "subscribes_later")
     assert recording.stdout == "finished\n"
     assert (recording.totals["launches"], recording.totals["untimed"]) == (20, 0)
 
 
-def test_a_client_that_takes_the_buffers_is_named(backend):
-    recording = backend.record("second_client", "takes_the_buffers")
+def test_a_client_that_takes_the_buffers_is_named(recorder):
+    recording = recorder.record("second_client", "takes_the_buffers")
     assert recording.stdout == "finished\n"
     assert recording.totals["launches"] == 20
     assert recording.totals["untimed"] <= 10

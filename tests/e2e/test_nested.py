@@ -5,8 +5,8 @@ from harness import MS
 
 
 @pytest.mark.parametrize("parent", ["spin_then_launch", "spin_then_launch_by_helper"])
-def test_a_parents_time_includes_its_children(timed_backend, parent):
-    recording = timed_backend.record("nested", "children")
+def test_a_parents_time_includes_its_children(timed_recorder, parent):
+    recording = timed_recorder.record("nested", "children")
     recording.check_marks()
     row = recording.row(parent)
     assert row["kernel_ns"] == pytest.approx(16 * MS, rel=0.05)
@@ -15,30 +15,30 @@ def test_a_parents_time_includes_its_children(timed_backend, parent):
     assert "cannot be traced" in recording.warnings
 
 
-def test_nested_never_says_what_is_missing(timed_backend):
-    recording = timed_backend.record("nested", "children", options=["--nested", "never"])
+def test_nested_never_says_what_is_missing(timed_recorder):
+    recording = timed_recorder.record("nested", "children", options=["--nested", "never"])
     recording.check_marks()
     assert recording.row("spin_then_launch")["kernel_ns"] < 2 * MS
     assert "children not timed" in recording.text(env={"COLUMNS": 160})
 
 
-def test_vector_add_names_its_child_and_computes_the_same(backend):
-    recording = backend.record("nested", "add_vectors")
+def test_vector_add_names_its_child_and_computes_the_same(recorder):
+    recording = recorder.record("nested", "add_vectors")
     recording.check_marks()
     assert "vector_add" in recording.stderr
     assert "add_one" in recording.text()
-    if backend.is_gpu:
+    if recorder.is_gpu:
         assert recording.stdout == "11 22 33 44 55 66 "
 
 
-def test_a_parent_in_a_graph_spoils_no_time(timed_backend):
-    recording = timed_backend.record("nested", "in_graph")
+def test_a_parent_in_a_graph_spoils_no_time(timed_recorder):
+    recording = timed_recorder.record("nested", "in_graph")
     recording.check_marks()
     assert "children not timed" in recording.text(env={"COLUMNS": 160})
 
 
-def test_kernels_that_wait_for_each_other_are_not_serialized(timed_backend):
-    recording = timed_backend.record("nested", "handshakes")
+def test_kernels_that_wait_for_each_other_are_not_serialized(timed_recorder):
+    recording = timed_recorder.record("nested", "handshakes")
     assert recording.stdout == "met\n"
     recording.check_marks()
     assert "children not timed" in recording.text(env={"COLUMNS": 160})

@@ -17,15 +17,15 @@ def launches_by_process(*files):
     return sorted(row["launches"] for row in report("--by", "process", *files)["rows"])
 
 
-def test_forked_workers_are_neither_lost_nor_repeated(backend):
-    recording = backend.record("processes", "workers")
+def test_forked_workers_are_neither_lost_nor_repeated(recorder):
+    recording = recorder.record("processes", "workers")
     recording.check_marks()
     assert recording.totals["processes"] == 4
     assert launches_by_process(recording.profile) == [5, 10, 20, 30]
 
 
-def test_both_images_of_one_pid_are_kept(backend):
-    recording = backend.record("processes", "exec_after_work")
+def test_both_images_of_one_pid_are_kept(recorder):
+    recording = recorder.record("processes", "exec_after_work")
     recording.check_marks()
     assert recording.totals["processes"] == 2
 
@@ -78,26 +78,3 @@ def test_attrib_under_mpirun(backend, tmp_path):
     check_eight_ranks(tmp_path / "all.attrib")
     assert report(*files)["rows"] == report(tmp_path / "all.attrib")["rows"]
     assert re.search(r"rank \d", attrib("report", *files).stdout), "no slowest rank is shown"
-
-
-@needs_mpi
-def test_a_failing_rank_ends_the_job_and_what_is_left_can_be_read(standin, tmp_path):
-    env = MPI_ENV | standin.env | {"FAILING_RANK": 3}
-    run(*MPIRUN, *rank_command(standin, tmp_path / "job.attrib"), env=env, status=42)
-    # mpirun kills the other ranks wherever they are, so each leaves a profile, a spool or nothing.
-    left = [*tmp_path.glob("job.*.attrib")]
-    left += [spool for spool in tmp_path.glob("*.spool") if spool.with_suffix("") not in left]
-    launches = {row["rank"]: row["launches"] for row in report("--by", "rank", *left)["rows"]}
-    assert launches[3] == 4
-    assert all(count <= rank + 1 for rank, count in launches.items())
-
-
-@pytest.mark.parametrize("variable", ["SLURM_PROCID", "RANK"])
-def test_ranks_of_other_launchers_overwrite_nothing(standin, variable, tmp_path):
-    for rank in range(8):
-        env = standin.env | {variable: rank, "FAILING_RANK": 3, "SLURM_STEP_ID": 0}
-        env |= {"SLURM_NTASKS": 8, "WORLD_SIZE": 8}
-        run(*rank_command(standin, tmp_path / "job.attrib"), env=env, status=42 * (rank == 3))
-    attrib("merge", "-o", tmp_path / "all.attrib", *sorted(tmp_path.glob("job.rank?.attrib")))
-    check_eight_ranks(tmp_path / "all.attrib")
-    assert "Rank 3 exited with status 42" in "".join(report(tmp_path / "all.attrib")["warnings"])

@@ -14,8 +14,8 @@ def launches(rows):
     return {name: row["launches"] for name, row in rows.items() if row["launches"]}
 
 
-def test_every_kind_of_range_holds_its_own_launches(backend):
-    rows = rows_by_range(backend.record("ranges", "every_kind"))
+def test_every_kind_of_range_holds_its_own_launches(recorder):
+    rows = rows_by_range(recorder.record("ranges", "every_kind"))
     assert launches(rows) == {
         None: 17,
         "step": 2,
@@ -26,8 +26,8 @@ def test_every_kind_of_range_holds_its_own_launches(backend):
     }
 
 
-def test_a_range_has_its_count_and_elapsed_time_even_with_no_gpu_work(backend):
-    rows = rows_by_range(backend.record("ranges", "every_kind"))
+def test_a_range_has_its_count_and_elapsed_time_even_with_no_gpu_work(recorder):
+    rows = rows_by_range(recorder.record("ranges", "every_kind"))
     assert (rows["read input"]["range_count"], rows["read input"]["gpu_ns"]) == (1, 0)
     assert rows["read input"]["range_ns"] >= 20 * MS
     assert rows["step"]["range_count"] == rows["step/solve"]["range_count"] == 2
@@ -35,19 +35,19 @@ def test_a_range_has_its_count_and_elapsed_time_even_with_no_gpu_work(backend):
 
 
 @pytest.mark.parametrize(("name", "count"), [("step", 6), ("solve", 4), ("größe", 5)])
-def test_the_range_filter_includes_inner_ranges(backend, name, count):
-    recording = backend.record("ranges", "every_kind")
+def test_the_range_filter_includes_inner_ranges(recorder, name, count):
+    recording = recorder.record("ranges", "every_kind")
     assert recording.report("--range", name)["totals"]["launches"] == count
 
 
-def test_cubs_ranges_do_not_hide_the_users(timed_backend):
-    recording = timed_backend.record("hidden_costs", "hidden_waits")
+def test_cubs_ranges_do_not_hide_the_users(timed_recorder):
+    recording = timed_recorder.record("hidden_costs", "hidden_waits")
     assert launches(rows_by_range(recording)) == {"fills": recording.totals["launches"]}
 
 
 @pytest.mark.parametrize("trigger", ["profiler-api", "nvtx:measured"])
-def test_a_capture_range_leaves_out_the_warm_up(backend, trigger):
-    recording = backend.record("ranges", "warm_up", options=["--capture-range", trigger])
+def test_a_capture_range_leaves_out_the_warm_up(recorder, trigger):
+    recording = recorder.record("ranges", "warm_up", options=["--capture-range", trigger])
     recording.check_marks()
     assert recording.totals["launches"] == 4
 
@@ -58,8 +58,8 @@ def test_a_capture_range_that_never_opens_is_named(standin):
     assert "mesured" in recording.warnings
 
 
-def test_from_and_to_split_a_run_without_loss(timed_backend):
-    recording = timed_backend.record("waits", "idle_gap")
+def test_from_and_to_split_a_run_without_loss(timed_recorder):
+    recording = timed_recorder.record("waits", "idle_gap")
     first, second = recording.json("trace")["operations"]
     cut = f"{(first['start_ns'] + second['start_ns']) // 2}ns"
     assert recording.report("--to", cut)["totals"]["gpu_ns"] == first["gpu_ns"]

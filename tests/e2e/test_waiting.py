@@ -4,21 +4,21 @@ import pytest
 from harness import MS
 
 
-def test_overlap_counts_twice_in_gpu_time_and_once_in_busy_time(timed_backend):
-    recording = timed_backend.record("waits", "overlap")
+def test_overlap_counts_twice_in_gpu_time_and_once_in_busy_time(timed_recorder):
+    recording = timed_recorder.record("waits", "overlap")
     recording.check_marks()
     assert recording.totals["gpu_ns"] == pytest.approx(200 * MS, rel=0.02)
     # On the stand-in the second launch is late by however long the machine stalls the program.
-    slack = 5 * MS if timed_backend.is_gpu else 60 * MS
+    slack = 5 * MS if timed_recorder.is_gpu else 60 * MS
     assert 100 * MS <= recording.totals["busy_ns"] <= 100 * MS + slack
 
 
-def test_a_line_that_only_waits_has_host_wait_and_no_gpu_time(timed_backend):
-    recording = timed_backend.record("waits", "only_waits")
+def test_a_line_that_only_waits_has_host_wait_and_no_gpu_time(timed_recorder):
+    recording = timed_recorder.record("waits", "only_waits")
     recording.check_marks()
     waiting = recording.row("cudaDeviceSynchronize")
     assert waiting["gpu_ns"] == 0
-    timed_backend.check_wait(waiting["wait_ns"], 50 * MS)
+    timed_recorder.check_wait(waiting["wait_ns"], 50 * MS)
     assert recording.row("spin")["wait_ns"] == 0
     assert f"waits.cu:{waiting['line']}" in recording.text()
 
@@ -34,20 +34,20 @@ def test_reading_elements_one_by_one_stands_out(timed_backend):
     assert "100,000" in recording.stderr
 
 
-def test_thrusts_default_policy_hides_a_wait_and_nosync_has_none(timed_backend):
-    recording = timed_backend.record("hidden_costs", "hidden_waits")
+def test_thrusts_default_policy_hides_a_wait_and_nosync_has_none(timed_recorder):
+    recording = timed_recorder.record("hidden_costs", "hidden_waits")
     recording.check_marks()
-    timed_backend.check_wait(recording.row("waits")["wait_ns"], 50 * MS)
+    timed_recorder.check_wait(recording.row("waits")["wait_ns"], 50 * MS)
     assert recording.row("nosync")["wait_ns"] == 0
 
 
-def test_a_host_sleep_is_idle_time_on_the_next_kernel(timed_backend):
-    recording = timed_backend.record("waits", "idle_gap")
+def test_a_host_sleep_is_idle_time_on_the_next_kernel(timed_recorder):
+    recording = timed_recorder.record("waits", "idle_gap")
     recording.check_marks()
     before, after = recording.row("before"), recording.row("after")
     assert before["idle_ns"] == 0
     assert after["idle_ns"] >= 20 * MS
-    timed_backend.check_wait(after["idle_ns"], 20 * MS)
+    timed_recorder.check_wait(after["idle_ns"], 20 * MS)
 
     assert recording.report("--sort", "idle")["rows"][0]["line"] == after["line"]
     ranking = recording.text("report", "--sort", "idle")

@@ -1,0 +1,22 @@
+"""Tests that only read a recording run a third time, on one that a real GPU made earlier."""
+
+import pytest
+from harness.replay import Replay
+
+
+@pytest.fixture(scope="session")
+def replay(shared_folder):
+    return Replay(shared_folder)
+
+
+@pytest.fixture(params=["standin", "replay", pytest.param("gpu", marks=pytest.mark.gpu)])
+def recorder(request):
+    return request.getfixturevalue(request.param)
+
+
+EXCLUSIVE_GPU = pytest.param("gpu", marks=[pytest.mark.gpu, pytest.mark.exclusive])
+
+
+@pytest.fixture(params=["standin", "replay", EXCLUSIVE_GPU])
+def timed_recorder(request):
+    return request.getfixturevalue(request.param)

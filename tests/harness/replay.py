@@ -1,0 +1,49 @@
+"""Recordings made on a real GPU, replayed from their spools by today's attrib."""
+
+import json
+import tarfile
+
+import pytest
+
+from harness.backend import Backend, locked, recording_name
+from harness.command import REPO, attrib
+from harness.recording import Recording
+
+ARCHIVE = REPO / "tests" / "fixtures" / "recordings.tar.xz"
+
+
+class Replay(Backend):
+    """Stands for a real GPU wherever a test only asks for a recording."""
+
+    def __init__(self, cache):
+        super().__init__(True, cache)
+
+    def unpacked(self):
+        folder = self.cache / "replay"
+        with locked(self.cache / "replay.lock"):
+            if not folder.exists():
+                with tarfile.open(ARCHIVE) as archive:
+                    archive.extraction_filter = getattr(tarfile, "data_filter", None)
+                    archive.extractall(folder)
+        return folder
+
+    def record(self, app, *args, options=(), env=None, status=0, source=None, keep=True):
+        name = recording_name(app, args, options, env)
+        if not (self.unpacked() / f"{name}.json").exists():
+            pytest.skip(f"tests/fixtures has no recording of {name}")
+        recording = self.load(name, str(args[0]) if args else None)
+        assert status in (None, recording.status)
+        return recording
+
+    def load(self, name, case=None):
+        folder = self.unpacked()
+        profile = folder / f"{name}.attrib"
+        with locked(profile.with_suffix(".lock")):
+            if not profile.exists():
+                # From a folder with no programs or sources in it, as on a user's laptop.
+                attrib("recover", "--keep-spool", "-o", profile, f"{profile}.spool", cwd=folder)
+        outcome = json.loads(profile.with_suffix(".json").read_text())
+        # The marks are those of the source as it was then. The report stands in for run's summary.
+        source = folder / outcome["source"]
+        summary = attrib("report", profile).stdout
+        return Recording(profile, source, case, outcome["status"], outcome["stdout"], summary)
