@@ -46,7 +46,7 @@ static void by_abort()
 static void by_segfault()
 {
 	work_until_the_last_moment();
-	int *volatile nowhere = nullptr;
+	volatile int *volatile nowhere = nullptr;
 	*nowhere = 1;
 }
 
@@ -107,6 +107,7 @@ static void still_running()
 {
 	finish_some_work();
 	spin<<<1, 1>>>(100 * MS); // expect: spin (kernels=1)
+	exit(0);
 }
 
 // case: static_destructor

@@ -16,8 +16,8 @@ static void every_api()
 	check(cudaLaunchCooperativeKernel(work, 3, 32, nullptr));
 
 	cudaLaunchConfig_t config = {4, 32, 1024, nullptr, nullptr, 0};
-	check(cudaLaunchKernelEx(&config,
-				 work)); // expect: cudaLaunchKernelEx (kernels=1) as extended
+	// expect: cudaLaunchKernelEx (kernels=1) as extended
+	check(cudaLaunchKernelEx(&config, work));
 
 	cudaFunction_t function;
 	check(cudaGetFuncBySymbol(&function, (void *)work));

@@ -28,8 +28,8 @@ static void randomize(float *values)
 {
 	curandGenerator_t generator;
 	check(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10));
-	check(curandGenerateUniform(generator, values,
-				    N)); // expect: curandGenerateUniform (kernels>0)
+	// expect: curandGenerateUniform (kernels>0)
+	check(curandGenerateUniform(generator, values, N));
 	check(curandDestroyGenerator(generator));
 }
 

@@ -21,8 +21,8 @@ static void growing_grid()
 	check(cudaMalloc(&values, (BLOCK << SIZES) * sizeof(float)));
 	for (int size = 1; size <= SIZES; size++)
 		for (int repeat = 0; repeat < size; repeat++)
-			square<<<1 << size, BLOCK>>>(values,
-						     BLOCK << size); // expect: square (kernels=55)
+			// expect: square (kernels=55)
+			square<<<1 << size, BLOCK>>>(values, BLOCK << size);
 	check(cudaFree(values));
 }
 
@@ -37,8 +37,8 @@ static void fixed_grid()
 			// expect: cudaMalloc (allocs=20) as set_up
 			check(cudaMalloc(&values, count * sizeof(float)));
 			for (int repeat = 0; repeat < size; repeat++)
-				square<<<64, BLOCK>>>(values,
-						      count); // expect: square (kernels=110)
+				// expect: square (kernels=110)
+				square<<<64, BLOCK>>>(values, count);
 			check(cudaFree(values));
 			nvtxRangePop();
 		}

@@ -36,8 +36,8 @@ using iterator = thrust::device_vector<float>::iterator;
 static float softmax_row(iterator first, iterator last, iterator out)
 {
 	const cuda::std::plus<float> add;
-	iterator largest =
-		thrust::max_element(first, last); // expect: thrust::max_element (kernels>0)
+	// expect: thrust::max_element (kernels>0)
+	iterator largest = thrust::max_element(first, last);
 	const float peak = *largest; // expect: device_vector element read (kernels=0 copies=200)
 	// expect: thrust::transform_reduce (kernels>0 copies=200)
 	const float sum = thrust::transform_reduce(first, last, shifted_exp{peak}, 0.0f, add);

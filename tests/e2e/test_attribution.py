@@ -97,8 +97,8 @@ def test_run_prints_the_top_of_the_report(recorder):
 
 def test_copies_show_direction_memory_and_bandwidth(recorder):
     text = recorder.record("mixed").text(env={"COLUMNS": 160})
-    assert re.search(r"HtoD.*pageable.*B/s", text), text
-    assert re.search(r"DtoH.*pinned.*B/s", text), text
+    assert re.search(r"host to device, pageable.*B/s", text), text
+    assert re.search(r"device to host, pinned.*B/s", text), text
 
 
 @pytest.mark.parametrize("command", ["report", "annotate"])

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 
 import pytest
 from harness import REPO, Recording, attrib, report
@@ -61,11 +62,19 @@ def test_a_launch_from_a_static_destructor(timed_recorder):
     assert recording.totals["untimed"] == 0
 
 
+def wait_until_gone(spool):
+    """A killed process holds its rings until the driver has torn its context down."""
+    deadline = time.monotonic() + 10
+    while "still running" in "".join(report(spool)["warnings"]) and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
 def test_a_run_killed_with_its_launcher_is_read_merged_and_recovered(timed_backend, tmp_path):
     profile, spool = tmp_path / "killed.attrib", tmp_path / "killed.attrib.spool"
     command = ["run", "-o", profile, timed_backend.app("endings"), "with_launcher"]
     timed_backend.attrib(*command, status=-signal.SIGKILL)
     assert not profile.exists()
+    wait_until_gone(spool)
     source = REPO / "test_apps" / "endings.cu"
     Recording(spool, source, "with_launcher").check_marks()
 

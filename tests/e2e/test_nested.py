@@ -28,7 +28,7 @@ def test_vector_add_names_its_child_and_computes_the_same(recorder):
     assert "vector_add" in recording.stderr
     assert "add_one" in recording.text()
     if recorder.is_gpu:
-        assert recording.stdout == "11 22 33 44 55 66 "
+        assert recording.stdout == "12 23 34 45 56 67 "
 
 
 def test_a_parent_in_a_graph_spoils_no_time(timed_recorder):

@@ -101,7 +101,7 @@ def source_of(app):
 def recording_name(app, args, options, env):
     """`graphs.replay`, and so on; a digest stands for whatever would not make a file name."""
     words = [str(app), *map(str, args), *(str(option).lstrip("-") for option in options)]
-    name = ".".join(words)
+    name = ".".join(words).replace(":", "-")
     if env or not re.fullmatch(r"[\w.-]{1,100}", name):
         digest = hashlib.sha256(repr((words, env)).encode()).hexdigest()[:8]
         return f"{Path(app).name}.{digest}"

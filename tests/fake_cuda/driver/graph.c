@@ -29,6 +29,7 @@ uint64_t fake_driver_node_id(CUgraphNode node)
 	return node->id;
 }
 
+/* `nodeType` stays 0, as it does in the real callbacks. */
 static void announce_graph(CUpti_CallbackIdResource id, CUpti_GraphData data)
 {
 	announce(id, current_context(), NULL, &data);
@@ -50,9 +51,8 @@ static CUresult graph_destroy(CUgraph graph)
 	announce_graph(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING,
 		       (CUpti_GraphData){.graph = graph});
 	for (CUgraphNode node = graph->first; node; node = node->next)
-		announce_graph(
-			CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
-			(CUpti_GraphData){.graph = graph, .node = node, .nodeType = node->type});
+		announce_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
+			       (CUpti_GraphData){.graph = graph, .node = node});
 	return CUDA_SUCCESS;
 }
 
@@ -65,7 +65,7 @@ static CUgraphNode node_add(CUgraph graph, CUgraphNodeType type)
 	*(graph->last ? &graph->last->next : &graph->first) = node;
 	graph->last = node;
 	announce_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-		       (CUpti_GraphData){.graph = graph, .node = node, .nodeType = type});
+		       (CUpti_GraphData){.graph = graph, .node = node});
 	return node;
 }
 
@@ -86,28 +86,35 @@ static CUresult graph_clone(CUgraph *clone, CUgraph original)
 	LOCKED;
 	graph_create(clone);
 	for (CUgraphNode source = original->first; source; source = source->next) {
+		CUgraph body = NULL;
+		if (source->body)
+			graph_clone(&body, source->body);
 		CUgraphNode node = node_add(*clone, source->type);
+		node->body = body;
 		node->operation = source->operation;
 		node->original = source;
-		announce_graph(
-			CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
-			(CUpti_GraphData){*clone, original, node, source, node->type, NULL, NULL});
-		if (source->body)
-			graph_clone(&node->body, source->body);
+		announce_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+			       (CUpti_GraphData){.graph = *clone,
+						 .originalGraph = original,
+						 .node = node,
+						 .originalNode = source});
 	}
 	announce_graph(CUPTI_CBID_RESOURCE_GRAPH_CLONED,
 		       (CUpti_GraphData){.graph = *clone, .originalGraph = original});
 	return CUDA_SUCCESS;
 }
 
-/* The nodes of child graphs and bodies run under ids that no callback has announced. */
-static void renumber_bodies(CUgraph executable, CUgraph graph)
+/* The clone of each child graph and body is destroyed at once. Its nodes run under the executable's
+ * next free ids, which no callback announces. */
+static void flatten_bodies(CUgraph executable, CUgraph graph)
 {
 	for (CUgraphNode node = graph->first; node; node = node->next) {
-		if (graph != executable)
-			node->id = (uint64_t)executable->id << 32 | executable->node_count++;
-		if (node->body)
-			renumber_bodies(executable, node->body);
+		if (!node->body)
+			continue;
+		graph_destroy(node->body);
+		for (CUgraphNode inner = node->body->first; inner; inner = inner->next)
+			inner->id = (uint64_t)executable->id << 32 | executable->node_count++;
+		flatten_bodies(executable, node->body);
 	}
 }
 
@@ -116,7 +123,7 @@ static CUresult instantiate(CUgraphExec *executable, CUgraph graph)
 	LOCKED;
 	CUgraph clone;
 	graph_clone(&clone, graph);
-	renumber_bodies(clone, clone);
+	flatten_bodies(clone, clone);
 	*executable = (CUgraphExec)clone;
 	announce_graph(CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,
 		       (CUpti_GraphData){.graph = graph, .graphExec = *executable});
@@ -155,7 +162,10 @@ static void replay(CUgraph graph, CUstream stream, struct placement origin)
 		if (node->type == CU_GRAPH_NODE_TYPE_GRAPH) {
 			replay(node->body, stream, origin);
 		} else if (node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-			/* A body's records have no correlation id. */
+			/* The node itself leaves a nameless record, and its body's have no
+			 * correlation id. */
+			stream_schedule(stream, &(struct operation){.is_bookkeeping = true},
+					origin);
 			for (uint64_t pass = loop_passes(node->body); pass > 0; pass--)
 				replay(node->body, stream,
 				       (struct placement){.graph = origin.graph});
@@ -215,8 +225,11 @@ static CUresult add_operation(CUgraphNode *node, CUgraph graph, struct operation
 
 static CUresult add_child(CUgraphNode *node, CUgraph graph, CUgraph child)
 {
+	CUgraph body;
+	graph_clone(&body, child);
 	*node = node_add(graph, CU_GRAPH_NODE_TYPE_GRAPH);
-	return graph_clone(&(*node)->body, child);
+	(*node)->body = body;
+	return CUDA_SUCCESS;
 }
 
 static CUresult add_loop(CUgraphNode *node, CUgraph graph, CUgraphNodeParams *loop)

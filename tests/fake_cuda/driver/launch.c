@@ -46,6 +46,7 @@ static CUresult launch(CUfunction function, const CUlaunchConfig *config, void *
 		(uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ;
 	if (!function || threads == 0 || threads > MAX_BLOCK_THREADS || config->gridDimX == 0)
 		return CUDA_ERROR_INVALID_VALUE;
+	function_load(function); /* lazily: after the ENTER callback of the first launch */
 	const struct operation kernel = kernel_operation(function, config, args);
 	return stream_submit(config->hStream, &kernel);
 }
@@ -59,7 +60,6 @@ CUresult cuLaunchKernel(CUfunction function, SHAPE_PARAMETERS, CUstream stream, 
 			void **extra)
 {
 	const CUlaunchConfig config = {SHAPE, stream, NULL, 0};
-	function_load(function);
 	TRACED_LAUNCH(cuLaunchKernel, function_name(function), launch(function, &config, args),
 		      function, SHAPE, stream, args, extra);
 }
@@ -68,7 +68,6 @@ CUresult cuLaunchKernel_ptsz(CUfunction function, SHAPE_PARAMETERS, CUstream str
 			     void **extra)
 {
 	const CUlaunchConfig config = {SHAPE, per_thread(stream), NULL, 0};
-	function_load(function);
 	TRACED_LAUNCH(cuLaunchKernel_ptsz, function_name(function), launch(function, &config, args),
 		      function, SHAPE, stream, args, extra);
 }
@@ -77,7 +76,6 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, SHAPE_PARAMETERS, CUstre
 				   void **args)
 {
 	const CUlaunchConfig config = {SHAPE, stream, NULL, 0};
-	function_load(function);
 	TRACED_LAUNCH(cuLaunchCooperativeKernel, function_name(function),
 		      launch(function, &config, args), function, SHAPE, stream, args);
 }
@@ -85,7 +83,6 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, SHAPE_PARAMETERS, CUstre
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **args,
 			  void **extra)
 {
-	function_load(function);
 	TRACED_LAUNCH(cuLaunchKernelEx, function_name(function), launch(function, config, args),
 		      config, function, args, extra);
 }
