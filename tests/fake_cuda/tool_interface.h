@@ -21,8 +21,7 @@ struct operation {
 			       */
 	uint64_t loop_passes; /* for the kernel that controls a WHILE body */
 	bool faults;
-	bool is_bookkeeping; /* the driver's own: its record has no name and no times */
-	bool needs_partner;  /* waits for a kernel on another stream */
+	bool needs_partner; /* waits for a kernel on another stream */
 
 	const char *name;
 	unsigned grid[3], block[3], cluster[3], shared_bytes;

@@ -54,8 +54,7 @@ union record record_make(const struct operation *operation, const struct placeme
 		record.copy = (CUpti_ActivityMemcpy5){
 			.kind = CUPTI_ACTIVITY_KIND_MEMCPY, PLACED(at), COPIED(operation)};
 	/* Serial tracing spoils the times of a graph's kernels. */
-	if (operation->is_bookkeeping ||
-	    (record.any.kind == CUPTI_ACTIVITY_KIND_KERNEL && at->graph))
+	if (record.any.kind == CUPTI_ACTIVITY_KIND_KERNEL && at->graph)
 		record_clear_times(&record);
 	return record;
 }

@@ -124,6 +124,10 @@ static CUresult instantiate(CUgraphExec *executable, CUgraph graph)
 	CUgraph clone;
 	graph_clone(&clone, graph);
 	flatten_bodies(clone, clone);
+	/* The driver's own nodes, which are announced and leave no record. */
+	for (CUgraphNode node = graph->first; node; node = node->next)
+		if (node->body)
+			node_add(clone, CU_GRAPH_NODE_TYPE_EMPTY);
 	*executable = (CUgraphExec)clone;
 	announce_graph(CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,
 		       (CUpti_GraphData){.graph = graph, .graphExec = *executable});
@@ -162,14 +166,11 @@ static void replay(CUgraph graph, CUstream stream, struct placement origin)
 		if (node->type == CU_GRAPH_NODE_TYPE_GRAPH) {
 			replay(node->body, stream, origin);
 		} else if (node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-			/* The node itself leaves a nameless record, and its body's have no
-			 * correlation id. */
-			stream_schedule(stream, &(struct operation){.is_bookkeeping = true},
-					origin);
+			/* A body's records have no correlation id. */
 			for (uint64_t pass = loop_passes(node->body); pass > 0; pass--)
 				replay(node->body, stream,
 				       (struct placement){.graph = origin.graph});
-		} else {
+		} else if (node->type != CU_GRAPH_NODE_TYPE_EMPTY) {
 			stream_schedule(stream, &node->operation, origin);
 		}
 	}
