@@ -31,6 +31,39 @@ static bool read_at(int fd, void *bytes, size_t length, uint64_t offset)
 	return pread(fd, bytes, length, (off_t)offset) == (ssize_t)length;
 }
 
+static bool is_exiting(uint32_t pid)
+{
+	enum {
+		FLAGS_FIELD = 7,
+		PF_EXITING = 0x4
+	}; /* counted from the end of the command's name */
+	g_autofree char *path = g_strdup_printf("/proc/%u/stat", pid);
+	g_autofree char *text = NULL;
+	if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+		return false;
+	g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
+	return g_strv_length(fields) > FLAGS_FIELD &&
+	       g_ascii_strtoull(fields[FLAGS_FIELD], NULL, 10) & PF_EXITING;
+}
+
+/* A killed process keeps its lock for as long as the driver takes to release the GPU. */
+static bool still_runs(const struct rings *rings)
+{
+	enum {
+		POLL_US = 5000,
+		POLLS_FOR_A_SIGNAL = 4,
+		POLLS_FOR_AN_EXIT = 2000
+	};
+	for (int polls = 0; flock(rings->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+	     polls++) {
+		if (polls >=
+		    (is_exiting(rings->spool.pid) ? POLLS_FOR_AN_EXIT : POLLS_FOR_A_SIGNAL))
+			return true;
+		g_usleep(POLL_US);
+	}
+	return false;
+}
+
 /* The path comes from the spool, so the file must prove to be that spool's rings. */
 static void open_ring_file(struct rings *rings)
 {
@@ -42,7 +75,7 @@ static void open_ring_file(struct rings *rings)
 	rings->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (rings->fd < 0)
 		return;
-	bool running = flock(rings->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+	bool running = still_runs(rings);
 	bool matches = read_at(rings->fd, &rings->state, sizeof rings->state, 0) &&
 		       memcmp(rings->state.magic, RING_MAGIC, sizeof rings->state.magic) == 0 &&
 		       rings->state.token == rings->spool.token;
