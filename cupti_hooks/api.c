@@ -192,6 +192,40 @@ struct launch_target api_launch_target(const struct api *api, const void *params
 	return (struct launch_target){0};
 }
 
+static enum spool_node_type general_node_type(const CUgraphNodeType *type)
+{
+	enum {
+		CONDITIONAL = 13
+	}; /* which headers before 12.3 lack */
+	switch (type ? (int)*type : -1) {
+	case CU_GRAPH_NODE_TYPE_KERNEL:
+		return SPOOL_NODE_KERNEL;
+	case CU_GRAPH_NODE_TYPE_MEMCPY:
+		return SPOOL_NODE_COPY;
+	case CU_GRAPH_NODE_TYPE_MEMSET:
+		return SPOOL_NODE_MEMSET;
+	case CU_GRAPH_NODE_TYPE_GRAPH:
+		return SPOOL_NODE_CHILD_GRAPH;
+	case CONDITIONAL:
+		return SPOOL_NODE_CONDITIONAL;
+	default:
+		return SPOOL_NODE_OTHER;
+	}
+}
+
+enum spool_node_type api_node_type(const struct api *api, const void *params)
+{
+	if (params && api->rule->layout == LAYOUT_GENERAL_NODE)
+		return general_node_type(api_argument(params, api->rule->argument));
+	if (api->api_class == SPOOL_API_LAUNCH || strstr(api->name, "KernelNode"))
+		return SPOOL_NODE_KERNEL;
+	if (strstr(api->name, "Memcpy"))
+		return SPOOL_NODE_COPY;
+	if (strstr(api->name, "Memset"))
+		return SPOOL_NODE_MEMSET;
+	return strstr(api->name, "ChildGraphNode") ? SPOOL_NODE_CHILD_GRAPH : SPOOL_NODE_OTHER;
+}
+
 static void *function_of(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
 {
 	return kernel->func ? (void *)kernel->func : (void *)kernel->kern;

@@ -61,5 +61,8 @@ struct launch_target {
 
 struct launch_target api_launch_target(const struct api *api, const void *params);
 
+/* The type of the node that a call adds or changes, or would add if it were captured. */
+enum spool_node_type api_node_type(const struct api *api, const void *params);
+
 /* The CUfunction or CUkernel that a call gives to a graph node; NULL if none. */
 void *api_node_function(const struct api *api, const void *params);

@@ -48,13 +48,13 @@ static struct kernel_facts find_kernel(struct thread *thread, CUfunction functio
 	return kernel;
 }
 
-static void enter_launch(struct thread *thread, const CUpti_CallbackData *data)
+static void prepare_launch(struct thread *thread)
 {
 	struct open_call *call = &thread->call;
 	struct launch_target target = api_launch_target(call->api, call->params);
-	struct kernel_facts kernel = find_kernel(thread, target.function, data->symbolName);
+	struct kernel_facts kernel = find_kernel(thread, target.function, call->symbol);
 	call->record->kernel = kernel.id;
-	if (LIKELY(!kernel.launches_children) || !call->recorded)
+	if (LIKELY(!kernel.launches_children) || !call->recorded || call->serialized)
 		return;
 	bool own_stream = !target.stream && call->api->per_thread_stream;
 	call->serialized = nested_begin_launch(own_stream ? CU_STREAM_PER_THREAD : target.stream);
@@ -71,7 +71,7 @@ static void read_arguments(struct thread *thread, const CUpti_CallbackData *data
 	const struct api *api = thread->call.api;
 	struct spool_call *record = thread->call.record;
 	if (api->api_class == SPOOL_API_LAUNCH)
-		enter_launch(thread, data);
+		prepare_launch(thread);
 	else if (api->api_class == SPOOL_API_GRAPH_BUILD)
 		graphs_enter_call(thread);
 	else if (api_bytes(api, data->functionParams, &record->bytes) && !record->bytes &&
@@ -116,6 +116,7 @@ static void enter_call(struct thread *thread, struct api *api, const CUpti_Callb
 		record->graph = graphs_executable_id(api_argument(data->functionParams, 0));
 	call->api = api;
 	call->params = data->functionParams;
+	call->symbol = api->api_class == SPOOL_API_LAUNCH ? data->symbolName : NULL;
 	call->recorded = LIKELY(capture_mode == CAPTURE_EVERYTHING) ||
 			 capture_range_admit_call(record->correlation, record->graph);
 	/* A node made outside the capture range may be replayed inside it. */
@@ -197,6 +198,14 @@ static void found_parent(const char *symbol, const char *children)
 	kernels_epoch++;
 }
 
+static void module_loaded(struct thread *thread, const CUpti_ModuleResourceData *module)
+{
+	cubin_find_parents(module->pCubin, module->cubinSize, found_parent);
+	/* A module is loaded lazily, inside its first launch, which may be a parent's. */
+	if (thread->call.api && thread->call.api->api_class == SPOOL_API_LAUNCH)
+		prepare_launch(thread);
+}
+
 COLD static void on_resource(struct thread *thread, CUpti_CallbackId id,
 			     const CUpti_ResourceData *data)
 {
@@ -211,7 +220,7 @@ COLD static void on_resource(struct thread *thread, CUpti_CallbackId id,
 		break;
 	case CUPTI_CBID_RESOURCE_MODULE_LOADED:
 		if (module)
-			cubin_find_parents(module->pCubin, module->cubinSize, found_parent);
+			module_loaded(thread, module);
 		break;
 	case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
 		kernels_epoch++;

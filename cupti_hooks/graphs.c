@@ -29,27 +29,6 @@ uint32_t graphs_executable_id(CUgraphExec executable)
 	return cupti.GetGraphExecId(executable, &id) == CUPTI_SUCCESS ? id : 0;
 }
 
-static enum spool_node_type node_type_of(CUgraphNodeType type)
-{
-	enum {
-		CONDITIONAL = 13
-	}; /* which headers before 12.3 lack */
-	switch ((int)type) {
-	case CU_GRAPH_NODE_TYPE_KERNEL:
-		return SPOOL_NODE_KERNEL;
-	case CU_GRAPH_NODE_TYPE_MEMCPY:
-		return SPOOL_NODE_COPY;
-	case CU_GRAPH_NODE_TYPE_MEMSET:
-		return SPOOL_NODE_MEMSET;
-	case CU_GRAPH_NODE_TYPE_GRAPH:
-		return SPOOL_NODE_CHILD_GRAPH;
-	case CONDITIONAL:
-		return SPOOL_NODE_CONDITIONAL;
-	default:
-		return SPOOL_NODE_OTHER;
-	}
-}
-
 /* With what the open call knows, if there is one. */
 static struct spool_node node_record(const struct thread *thread, enum spool_kind kind)
 {
@@ -67,27 +46,28 @@ static struct spool_node node_record(const struct thread *thread, enum spool_kin
 }
 
 /* Whether the driver is copying nodes for this call, rather than making the one it asks for. */
-static bool is_implicit(const struct api *api, enum spool_node_type type)
+static bool is_implicit(const struct open_call *call, CUgraph graph)
 {
-	if (api->api_class == SPOOL_API_GRAPH_LAUNCH || strstr(api->name, "AddChildGraphNode"))
-		return type != SPOOL_NODE_CHILD_GRAPH;
-	return api->role != ROLE_NONE && api->role != ROLE_ADD_NODE;
+	if (call->api->role == ROLE_ADD_NODE)
+		return call->params && graph != api_argument(call->params, 1);
+	return call->api->role != ROLE_NONE || call->api->api_class == SPOOL_API_GRAPH_LAUNCH;
 }
 
+/* CUPTI leaves the callback's nodeType unset, so the type comes from the call. */
 static void node_created(struct thread *thread, const CUpti_GraphData *graph)
 {
+	const struct open_call *call = &thread->call;
 	struct spool_node node = node_record(thread, SPOOL_NODE_CREATED);
 	node.node = node_id(graph->node);
 	node.graph = graph_id(graph->graph);
-	node.node_type = node_type_of(graph->nodeType);
-	const struct api *api = thread->call.api;
-	if (api && is_implicit(api, node.node_type)) {
+	if (call->api && is_implicit(call, graph->graph)) {
 		node.head.flags = SPOOL_NODE_IMPLICIT;
 		node.kernel = 0;
+	} else if (call->api) {
+		node.node_type = api_node_type(call->api, call->params);
+		if (call->api->role != ROLE_ADD_NODE)
+			call->record->head.flags |= SPOOL_CALL_CAPTURED;
 	}
-	/* A graph's launch may make nodes of its own; only a child graph's shows a capture. */
-	if (api && api->api_class != SPOOL_API_GRAPH_BUILD && !node.head.flags)
-		thread->call.record->head.flags |= SPOOL_CALL_CAPTURED;
 	spool_write(&node.head);
 }
 
@@ -120,13 +100,20 @@ static void write_graph_event(const struct thread *thread, enum spool_kind kind,
 		spool_write(&event.head);
 }
 
+/* The driver destroys graphs of its own as it builds and frees executables. */
+static bool destroys_internal_graphs(const struct api *api)
+{
+	return api && (api->role == ROLE_INSTANTIATE || api->role == ROLE_DESTROY_EXECUTABLE);
+}
+
 void graphs_on_resource(struct thread *thread, CUpti_CallbackId event, const CUpti_GraphData *graph)
 {
 	if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
 		node_created(thread, graph);
 	else if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
 		node_cloned(thread, graph);
-	else if (event == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING)
+	else if (event == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING &&
+		 !destroys_internal_graphs(thread->call.api))
 		write_graph_event(thread, SPOOL_GRAPH_DESTROYED, graph_id(graph->graph), 0);
 }
 
@@ -156,7 +143,7 @@ static void node_updated(const struct thread *thread, uint32_t executable, CUgra
 	struct spool_node node = node_record(thread, SPOOL_NODE_UPDATED);
 	node.node = node_id(handle);
 	node.graph = executable;
-	node.node_type = node.kernel ? SPOOL_NODE_KERNEL : SPOOL_NODE_OTHER;
+	node.node_type = api_node_type(thread->call.api, thread->call.params);
 	spool_write(&node.head);
 }
 

@@ -453,9 +453,9 @@ struct spool_sample {
  * `time_ns` with the start of the graph's launch.
  *
  * A node's origin is found by following clones back to the node that the user's call created.
- * Kernels of child graphs and conditional bodies carry node numbers that no record announces; for
- * those, look among the origins of the nodes cloned during the instantiation for the same kernel.
- */
+ * Kernels of child graphs and conditional bodies carry node numbers that no record announces.
+ * The driver clones each such graph into a temporary one during the instantiation, and then gives
+ * its nodes the executable's next free numbers, in order. */
 
 enum spool_node_type {
 	SPOOL_NODE_OTHER,
@@ -468,7 +468,7 @@ enum spool_node_type {
 
 enum {
 	/* Made by the driver while it cloned, embedded or instantiated a graph: `stack` is that
-	 * call's, and a SPOOL_NODE_CLONED usually follows. */
+	 * call's, the type is SPOOL_NODE_OTHER, and a SPOOL_NODE_CLONED usually follows. */
 	SPOOL_NODE_IMPLICIT = 1 << 0,
 };
 

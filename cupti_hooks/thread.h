@@ -12,6 +12,7 @@
 struct open_call {
 	const struct api *api; /* NULL if there is none */
 	const void *params;
+	const char *symbol;        /* of a launch */
 	struct spool_call *record; /* in the thread's ring, so that it outlives a kill */
 	bool recorded;             /* false outside the capture range */
 	bool serialized;           /* nested.c changed the kind of kernel record for it */

@@ -50,11 +50,10 @@ static void check_records_arrive(uint64_t launches, uint64_t tolerance)
 {
 	if (spool_state == SPOOL_OPEN && !devices_have_faulted() &&
 	    launches > activity_launches_accounted_for() + tolerance)
-		note(SPOOL_NOTE_OTHER_CLIENT, "CUPTI stopped delivering records, most likely "
-					      "because another profiler in the "
-					      "program (such as torch.profiler) took them over, so "
-					      "later launches have no GPU "
-					      "time; turn that profiler off");
+		note(SPOOL_NOTE_OTHER_CLIENT,
+		     "another tool in the program (such as torch.profiler) seems to have taken "
+		     "CUPTI's records over, so later launches have no GPU time; turn that tool "
+		     "off");
 }
 
 static void write_checkpoint(void)
