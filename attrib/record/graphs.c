@@ -2,8 +2,9 @@
 
 /* A destroyed graph's operations may still come, so this many of such graphs' nodes are kept. */
 #define MAX_DESTROYED_NODES (128 << 10)
-#define MAX_SIGHTINGS (512 << 10)
+
 #define MAX_VERSIONS 64
+#define MAX_SEARCHED_NODES 1024
 #define MAX_LAUNCHES 4096
 /* Other threads' graphs may lie between those that one instantiation made. */
 #define MAX_GRAPHS_BETWEEN 256
@@ -20,15 +21,6 @@ struct node {
 	GArray *history; /* struct version, oldest first; NULL until an update */
 };
 
-/* A node that operations name. */
-struct sighting {
-	uint64_t node;
-	uint32_t graph;
-	uint32_t kernel; /* the spool's id */
-	enum spool_node_type type;
-	uint64_t stands_for; /* a nested node, or 0 */
-};
-
 struct timed_launch {
 	int64_t from_ns;
 	struct graph_launch launch;
@@ -39,13 +31,15 @@ struct graph {
 	uint32_t correlation; /* of the call that cloned it */
 	GList link;           /* in `live` or `destroyed` */
 	GPtrArray *nodes;     /* in the order of their creation */
-	GPtrArray *nested;    /* an executable's: the nodes of its child graphs and bodies */
+	GPtrArray *nested;    /* of its child graphs, and in an executable of its bodies too */
 	GHashTable *clones;   /* an executable's nodes, by their originals; made when needed */
 	GArray *launched;     /* struct timed_launch, by when the call was made */
 	GArray *running;      /* the same, by when an operation of it started */
+	uint32_t source;      /* an executable's: the graph that it was made of */
+	uint64_t first_nested_id;
+	bool numbering_unknown; /* an operation has contradicted first_nested_id */
 	bool has_conditional;
 	bool destroyed;
-	bool sightings_matched;
 };
 
 struct graphs {
@@ -55,9 +49,6 @@ struct graphs {
 	GQueue live;        /* oldest first */
 	GQueue destroyed;
 	size_t destroyed_nodes;
-	bool has_nesting;
-	GHashTable *sightings;       /* a set, by graph and node */
-	GHashTable *graph_sightings; /* arrays of them, by graph */
 };
 
 static void node_free(void *pointer)
@@ -87,22 +78,12 @@ static guint node_hash(const void *id)
 	return (*(const uint64_t *)id * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
 }
 
-static gboolean sighting_equal(const void *a, const void *b)
-{
-	const struct sighting *one = a, *other = b;
-
-	return one->node == other->node && one->graph == other->graph;
-}
-
 struct graphs *graphs_create(struct definitions *definitions)
 {
 	struct graphs graphs = {
 		.definitions = definitions,
 		.graphs = g_hash_table_new_full(NULL, NULL, NULL, graph_free),
 		.nodes = g_hash_table_new_full(node_hash, g_int64_equal, NULL, node_free),
-		.sightings = g_hash_table_new_full(node_hash, sighting_equal, g_free, NULL),
-		.graph_sightings =
-			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
 	return g_memdup2(&graphs, sizeof graphs);
 }
@@ -113,8 +94,6 @@ void graphs_destroy(struct graphs *graphs)
 		return;
 	g_hash_table_unref(graphs->graphs);
 	g_hash_table_unref(graphs->nodes);
-	g_hash_table_unref(graphs->sightings);
-	g_hash_table_unref(graphs->graph_sightings);
 	g_free(graphs);
 }
 
@@ -262,46 +241,97 @@ static void unlist(struct graphs *graphs, struct graph *graph)
 	g_hash_table_remove(graphs->graphs, GUINT_TO_POINTER(graph->id));
 }
 
-/* The graphs that one call cloned, newest first. */
-static GPtrArray *cloned_by(const struct graphs *graphs, uint32_t correlation)
+static int by_graph_number(const void *a, const void *b)
 {
-	GPtrArray *cloned = g_ptr_array_new();
+	uint32_t one = (*(struct graph *const *)a)->id, other = (*(struct graph *const *)b)->id;
+
+	return (one > other) - (one < other);
+}
+
+/* Moves the nodes of the graphs that one call cloned into `whole`, in the order of their creation.
+ */
+static void absorb_clones(struct graphs *graphs, struct graph *whole, uint32_t correlation)
+{
+	g_autoptr(GPtrArray) parts = g_ptr_array_new();
 	unsigned others = 0;
 
 	for (GList *link = graphs->live.tail; link && correlation && others < MAX_GRAPHS_BETWEEN;
 	     link = link->prev) {
-		if (((struct graph *)link->data)->correlation == correlation)
-			g_ptr_array_add(cloned, link->data);
+		struct graph *graph = link->data;
+		if (graph != whole && graph->correlation == correlation)
+			g_ptr_array_add(parts, graph);
 		else
 			others++;
 	}
-	return cloned;
+	g_ptr_array_sort(parts, by_graph_number);
+	for (unsigned i = 0; i < parts->len; i++) {
+		struct graph *part = parts->pdata[i];
+		g_ptr_array_extend(whole->nested, part->nodes, NULL, NULL);
+		g_ptr_array_extend(whole->nested, part->nested, NULL, NULL);
+		unlist(graphs, part);
+	}
+	g_clear_pointer(&whole->clones, g_hash_table_unref);
+}
+
+/* The driver adds nodes of its own to an executable. They are no clones, and run nothing. */
+static void drop_helpers(struct graphs *graphs, GPtrArray *nodes)
+{
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < nodes->len; i++) {
+		struct node *node = nodes->pdata[i];
+		if (node->original)
+			nodes->pdata[kept++] = node;
+		else
+			g_hash_table_remove(graphs->nodes, &node->id);
+	}
+	g_ptr_array_set_size(nodes, (int)kept);
+}
+
+static bool has_conditional(const GPtrArray *nodes)
+{
+	for (unsigned i = 0; i < nodes->len; i++)
+		if (((struct node *)nodes->pdata[i])->origin.type == SPOOL_NODE_CONDITIONAL)
+			return true;
+	return false;
 }
 
 static void instantiate(struct graphs *graphs, const struct spool_graph *record)
 {
 	struct graph *executable = ensure_graph(graphs, record->graph);
-	executable->correlation = 0;
 
-	g_autoptr(GPtrArray) parts = cloned_by(graphs, record->correlation);
-	for (unsigned i = parts->len; i-- > 0;) {
-		struct graph *part = parts->pdata[i];
-		g_ptr_array_extend(executable->nested, part->nodes, NULL, NULL);
-		g_ptr_array_extend(executable->nested, part->nested, NULL, NULL);
-		unlist(graphs, part);
-	}
-	g_clear_pointer(&executable->clones, g_hash_table_unref);
+	absorb_clones(graphs, executable, record->correlation);
+	drop_helpers(graphs, executable->nodes);
+	drop_helpers(graphs, executable->nested);
+	executable->source = record->source;
+	executable->has_conditional =
+		has_conditional(executable->nodes) || has_conditional(executable->nested);
 	for (unsigned i = 0; i < executable->nodes->len; i++)
-		executable->has_conditional |=
-			((struct node *)executable->nodes->pdata[i])->origin.type ==
-			SPOOL_NODE_CONDITIONAL;
+		executable->first_nested_id =
+			MAX(executable->first_nested_id,
+			    ((struct node *)executable->nodes->pdata[i])->id + 1);
 }
 
-static void forget_origins(const GPtrArray *nodes, int64_t time_ns)
+/* `sources` is NULL, or of another length, where nothing says how the nodes pair up. */
+static void take_origins(const GPtrArray *nodes, const GPtrArray *sources, int64_t time_ns)
 {
 	for (unsigned i = 0; i < nodes->len; i++) {
 		struct node *node = nodes->pdata[i];
-		change_origin(node, &(struct node_origin){.type = node->origin.type}, time_ns);
+		struct node_origin origin = {.type = node->origin.type};
+		if (sources && sources->len == nodes->len)
+			origin = ((struct node *)sources->pdata[i])->origin;
+		change_origin(node, &origin, time_ns);
+	}
+}
+
+/* An update from the graph that it was made of: each node goes back to its own original. */
+static void refresh_origins(const struct graphs *graphs, const GPtrArray *nodes, int64_t time_ns)
+{
+	for (unsigned i = 0; i < nodes->len; i++) {
+		struct node *node = nodes->pdata[i];
+		const struct node *original = find_node(graphs, node->original);
+		struct node_origin origin = original ? original->origin : (struct node_origin){0};
+		change_origin(node, &origin, time_ns);
 	}
 }
 
@@ -312,15 +342,11 @@ static void update_graph(struct graphs *graphs, const struct spool_graph *record
 
 	if (!executable)
 		return;
-	/* Nothing says which of the source's child graphs went where. */
-	forget_origins(executable->nested, record->time_ns);
-	if (!source || source->nodes->len != executable->nodes->len) {
-		forget_origins(executable->nodes, record->time_ns);
-		return;
-	}
-	for (unsigned i = 0; i < source->nodes->len; i++)
-		change_origin(executable->nodes->pdata[i],
-			      &((struct node *)source->nodes->pdata[i])->origin, record->time_ns);
+	take_origins(executable->nodes, source ? source->nodes : NULL, record->time_ns);
+	if (record->source == executable->source)
+		refresh_origins(graphs, executable->nested, record->time_ns);
+	else
+		take_origins(executable->nested, source ? source->nested : NULL, record->time_ns);
 }
 
 static size_t weight(const struct graph *graph)
@@ -340,11 +366,13 @@ static void forget_graph(struct graphs *graphs, struct graph *graph)
 	unlist(graphs, graph);
 }
 
-static void destroy_graph(struct graphs *graphs, uint32_t id)
+static void destroy_graph(struct graphs *graphs, const struct spool_graph *record)
 {
-	struct graph *graph = find_graph(graphs, id);
+	struct graph *graph = find_graph(graphs, record->graph);
 
-	if (!graph || graph->destroyed)
+	/* One that is cloned and destroyed within a call has been flattened into an executable. */
+	if (!graph || graph->destroyed ||
+	    (record->correlation && graph->correlation == record->correlation))
 		return;
 	while (graphs->destroyed_nodes > MAX_DESTROYED_NODES && graphs->destroyed.head) {
 		struct graph *oldest = graphs->destroyed.head->data;
@@ -362,6 +390,10 @@ void graphs_apply(struct graphs *graphs, const struct spool_entry *entry)
 	switch (entry->head.kind) {
 	case SPOOL_NODE_CREATED:
 		create_node(graphs, &entry->node);
+		if (entry->node.node_type == SPOOL_NODE_CHILD_GRAPH &&
+		    !(entry->head.flags & SPOOL_NODE_IMPLICIT))
+			absorb_clones(graphs, ensure_graph(graphs, entry->node.graph),
+				      entry->node.correlation);
 		break;
 	case SPOOL_NODE_CLONED:
 		clone_node(graphs, &entry->node_cloned);
@@ -376,162 +408,65 @@ void graphs_apply(struct graphs *graphs, const struct spool_entry *entry)
 		update_graph(graphs, &entry->graph);
 		break;
 	case SPOOL_GRAPH_DESTROYED:
-		destroy_graph(graphs, entry->graph.graph);
+		destroy_graph(graphs, &entry->graph);
 		break;
 	default:
 		break;
 	}
 }
 
-static void sight(struct graphs *graphs, const struct spool_graph_place *place,
-		  enum spool_node_type type, uint32_t kernel)
+/* Instantiation flattens child graphs and conditional bodies into the executable, where their
+ * nodes take the next free numbers without being announced. */
+static const struct node *find_nested(const struct graph *executable, uint64_t id)
 {
-	struct sighting sighting = {place->node, place->graph, kernel, type, 0};
+	uint64_t index = id - executable->first_nested_id;
 
-	if (!place->graph || !graphs->has_nesting ||
-	    g_hash_table_contains(graphs->sightings, &sighting) ||
-	    g_hash_table_size(graphs->sightings) >= MAX_SIGHTINGS)
-		return;
-
-	void *key = GUINT_TO_POINTER(place->graph);
-	GPtrArray *of_graph = g_hash_table_lookup(graphs->graph_sightings, key);
-	if (!of_graph)
-		g_hash_table_insert(graphs->graph_sightings, key, of_graph = g_ptr_array_new());
-	g_ptr_array_add(of_graph, g_memdup2(&sighting, sizeof sighting));
-	g_hash_table_add(graphs->sightings, of_graph->pdata[of_graph->len - 1]);
+	return index < executable->nested->len ? executable->nested->pdata[index] : NULL;
 }
 
-void graphs_preview(struct graphs *graphs, const struct spool_entry *entry)
+/* A copy or memset node may run as a kernel of the driver's own. */
+static bool could_make(const struct node_origin *origin, uint32_t kernel)
 {
-	switch (entry->head.kind) {
-	case SPOOL_NODE_CREATED:
-		graphs->has_nesting |= entry->node.node_type == SPOOL_NODE_CHILD_GRAPH ||
-				       entry->node.node_type == SPOOL_NODE_CONDITIONAL;
-		break;
-	case SPOOL_KERNEL_RUN:
-		sight(graphs, &entry->kernel_run.place, SPOOL_NODE_KERNEL,
-		      entry->kernel_run.kernel);
-		break;
-	case SPOOL_COPY:
-		sight(graphs, &entry->copy.place, SPOOL_NODE_COPY, 0);
-		break;
-	case SPOOL_MEMSET:
-		sight(graphs, &entry->copy.place, SPOOL_NODE_MEMSET, 0);
-		break;
-	default:
-		break;
+	return origin->stack && (!origin->kernel || origin->kernel == kernel) &&
+	       origin->type != SPOOL_NODE_CHILD_GRAPH && origin->type != SPOOL_NODE_CONDITIONAL;
+}
+
+/* For a driver that numbers nested nodes in some other way: if they all agree, any will do. */
+static const struct node_origin *only_origin_of(const struct graph *executable, uint32_t kernel,
+						int64_t launch_ns)
+{
+	const struct node_origin *found = NULL;
+
+	for (unsigned i = 0; kernel && i < MIN(executable->nested->len, MAX_SEARCHED_NODES); i++) {
+		const struct node_origin *origin =
+			origin_at(executable->nested->pdata[i], launch_ns);
+		if (origin->kernel != kernel)
+			continue;
+		if (found && found->stack != origin->stack)
+			return NULL;
+		found = origin;
 	}
-}
-
-/* The nested nodes and the sightings that are of one type and kernel. */
-struct look_alikes {
-	GPtrArray *nodes;
-	GPtrArray *sightings;
-};
-
-static void look_alikes_free(void *pointer)
-{
-	struct look_alikes *group = pointer;
-
-	g_ptr_array_unref(group->nodes);
-	g_ptr_array_unref(group->sightings);
-	g_free(group);
-}
-
-static struct look_alikes *group_of(GHashTable *groups, enum spool_node_type type, uint32_t kernel)
-{
-	void *key = GSIZE_TO_POINTER((uint64_t)type << 32 | kernel);
-	struct look_alikes *group = g_hash_table_lookup(groups, key);
-
-	if (!group) {
-		group = g_new(struct look_alikes, 1);
-		*group = (struct look_alikes){g_ptr_array_new(), g_ptr_array_new()};
-		g_hash_table_insert(groups, key, group);
-	}
-	return group;
-}
-
-static int by_node_number(const void *a, const void *b)
-{
-	uint64_t one = (*(struct sighting *const *)a)->node;
-	uint64_t other = (*(struct sighting *const *)b)->node;
-
-	return (one > other) - (one < other);
-}
-
-static void match_group(void *key, void *value, void *unused)
-{
-	const struct look_alikes *group = value;
-	struct node **nodes = (struct node **)group->nodes->pdata;
-	bool one_origin = group->nodes->len > 0;
-
-	(void)key, (void)unused;
-	for (unsigned i = 1; i < group->nodes->len; i++)
-		one_origin &= origin_at(nodes[i], 0)->stack == origin_at(nodes[0], 0)->stack;
-	if (!one_origin && group->nodes->len != group->sightings->len)
-		return;
-	g_ptr_array_sort(group->sightings, by_node_number);
-	for (unsigned i = 0; i < group->sightings->len; i++)
-		((struct sighting *)group->sightings->pdata[i])->stands_for =
-			nodes[one_origin ? 0 : i]->id;
-}
-
-/* Operations of child graphs and conditional bodies carry node numbers that were never announced.
- * The kernel tells which nested node each is. Nodes of one kernel pair up in order, provided that
- * every one of them was seen to run. */
-static void match_sightings(struct graphs *graphs, struct graph *executable)
-{
-	const GPtrArray *sightings =
-		g_hash_table_lookup(graphs->graph_sightings, GUINT_TO_POINTER(executable->id));
-	g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, look_alikes_free);
-
-	executable->sightings_matched = true;
-	for (unsigned i = 0; i < executable->nested->len; i++) {
-		struct node *node = executable->nested->pdata[i];
-		const struct node_origin *origin = origin_at(node, 0);
-		struct sighting itself = {.node = node->id, .graph = executable->id};
-		if (!g_hash_table_contains(graphs->sightings, &itself))
-			g_ptr_array_add(group_of(groups, origin->type, origin->kernel)->nodes,
-					node);
-	}
-	for (unsigned i = 0; sightings && i < sightings->len; i++) {
-		struct sighting *sighting = sightings->pdata[i];
-		uint32_t kernel =
-			definitions_row(graphs->definitions, SPOOL_KERNEL, sighting->kernel);
-		if (!find_node(graphs, sighting->node))
-			g_ptr_array_add(group_of(groups, sighting->type, kernel)->sightings,
-					sighting);
-	}
-	g_hash_table_foreach(groups, match_group, NULL);
-}
-
-static const struct node *find_unannounced(struct graphs *graphs,
-					   const struct spool_graph_place *place)
-{
-	struct graph *executable = find_graph(graphs, place->graph);
-	const struct sighting *sighting = g_hash_table_lookup(
-		graphs->sightings, &(struct sighting){.node = place->node, .graph = place->graph});
-
-	if (!executable || !sighting)
-		return NULL;
-	if (!executable->sightings_matched)
-		match_sightings(graphs, executable);
-	return sighting->stands_for ? find_node(graphs, sighting->stands_for) : NULL;
+	return found && found->stack && executable->nested->len <= MAX_SEARCHED_NODES ? found
+										      : NULL;
 }
 
 const struct node_origin *graphs_origin(struct graphs *graphs,
-					const struct spool_graph_place *place,
-					enum spool_node_type type, uint32_t kernel,
+					const struct spool_graph_place *place, uint32_t kernel,
 					int64_t launch_ns)
 {
-	const struct node *node = find_node(graphs, place->node);
-	if (!node && !(node = find_unannounced(graphs, place)))
-		return NULL;
+	const struct node *announced = find_node(graphs, place->node);
+	struct graph *executable = announced ? NULL : find_graph(graphs, place->graph);
+	const struct node *node = executable && !executable->numbering_unknown
+					  ? find_nested(executable, place->node)
+					  : announced;
 
 	/* Another kernel than the node's shows an update that went unrecorded. */
-	const struct node_origin *origin = origin_at(node, launch_ns);
-	bool changed = type == SPOOL_NODE_KERNEL && origin->kernel && origin->kernel != kernel;
-	return origin->stack && !changed ? origin : NULL;
+	if (node && could_make(origin_at(node, launch_ns), kernel))
+		return origin_at(node, launch_ns);
+	if (!executable)
+		return NULL;
+	executable->numbering_unknown |= !node || origin_at(node, launch_ns)->stack;
+	return only_origin_of(executable, kernel, launch_ns);
 }
 
 static void add_operations(GPtrArray *origins, const GPtrArray *nodes, int64_t launch_ns)
@@ -570,18 +505,18 @@ static void remember(GArray *launches, const struct graph_launch *launch, int64_
 
 void graphs_note_launch(struct graphs *graphs, uint32_t graph, const struct graph_launch *launch)
 {
-	struct graph *executable = graphs->has_nesting ? find_graph(graphs, graph) : NULL;
+	struct graph *executable = find_graph(graphs, graph);
 
-	if (executable)
+	if (executable && executable->nested->len > 0)
 		remember(executable->launched, launch, launch->start_ns);
 }
 
 void graphs_note_running(struct graphs *graphs, uint32_t graph, const struct graph_launch *launch,
 			 int64_t operation_start_ns)
 {
-	struct graph *executable = graphs->has_nesting ? find_graph(graphs, graph) : NULL;
+	struct graph *executable = find_graph(graphs, graph);
 
-	if (executable && operation_start_ns)
+	if (executable && executable->nested->len > 0 && operation_start_ns)
 		remember(executable->running, launch, operation_start_ns);
 }
 

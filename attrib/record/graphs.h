@@ -22,15 +22,13 @@ struct graphs *graphs_create(struct definitions *definitions);
 void graphs_destroy(struct graphs *graphs);
 DEFINE_AUTO(graphs)
 
-/* The first reading of the spool, with every record. */
-void graphs_preview(struct graphs *graphs, const struct spool_entry *entry);
-/* The second, with the graph records. */
+/* Takes the graph records, and ignores others. */
 void graphs_apply(struct graphs *graphs, const struct spool_entry *entry);
 
-/* The origin of an operation that was launched at `launch_ns`; NULL if it cannot be known. */
+/* The origin of an operation that was launched at `launch_ns`; NULL if it cannot be known.
+ * `kernel` is 0 for a copy or memset. */
 const struct node_origin *graphs_origin(struct graphs *graphs,
-					const struct spool_graph_place *place,
-					enum spool_node_type type, uint32_t kernel,
+					const struct spool_graph_place *place, uint32_t kernel,
 					int64_t launch_ns);
 
 /* The origins of the operations that a launch of `graph` is sure to make, as pointers. */

@@ -145,7 +145,6 @@ static bool read_definitions(struct reading *reading, struct error *err)
 			return false;
 		survey_record(&reading->survey, &entry);
 		definitions_collect(reading->definitions, &entry);
-		graphs_preview(reading->graphs, &entry);
 	}
 	return true;
 }

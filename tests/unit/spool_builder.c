@@ -160,7 +160,7 @@ static void put_sample_graph(struct spool_builder *spool)
 	put_instantiation(spool, 3, 1, 2, 20);
 	put_graph_launch(spool, 3, 21, 7, 1000);
 	put_replay(spool, 3, NODE(3, 0), 1, 21, 1100, 50);
-	put_replay(spool, 3, NODE(9, 0), 2, 0, 1200, 50);
+	put_replay(spool, 3, NODE(3, 2), 2, 0, 1200, 50);
 	PUT(spool, SPOOL_NODE_UPDATED, node, .time_ns = EPOCH_NS + 1300, .node = NODE(1, 0),
 	    .graph = 3, .stack = 8, .kernel = 3);
 	PUT(spool, SPOOL_GRAPH_UPDATED, graph, .time_ns = EPOCH_NS + 1400, .graph = 3, .source = 1);

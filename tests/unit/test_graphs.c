@@ -37,13 +37,13 @@ static struct spool_builder *with_three_nodes(void)
 	return spool;
 }
 
-/* The nodes of `numbered_as` take 1, 2 and 4 ns. */
-static void put_three_runs(struct spool_builder *spool, uint32_t graph, uint32_t numbered_as,
+/* Three nodes in a row take 1, 2 and 4 ns. */
+static void put_three_runs(struct spool_builder *spool, uint32_t graph, uint32_t first_index,
 			   uint32_t correlation, int64_t at_ns)
 {
 	for (uint32_t i = 3; i-- > 0;)
-		put_replay(spool, graph, NODE(numbered_as, i), 1, correlation, at_ns + 10 * i,
-			   1 << i);
+		put_replay(spool, graph, NODE(graph, first_index + i), 1, correlation,
+			   at_ns + 10 * i, 1 << i);
 }
 
 static void check_one_two_four(const struct profile *profile, int64_t times)
@@ -66,8 +66,8 @@ static void instantiations_and_clones_lead_back_to_the_capture(void **state G_GN
 	put_graph_launch(spool, 2, 200, LAUNCHER, 1000);
 	put_graph_launch(spool, 4, 201, LAUNCHER, 1010);
 	PUT(spool, SPOOL_GRAPH_DESTROYED, graph, .graph = 4);
-	put_three_runs(spool, 2, 2, 200, 2000);
-	put_three_runs(spool, 4, 4, 201, 3000);
+	put_three_runs(spool, 2, 0, 200, 2000);
+	put_three_runs(spool, 4, 0, 201, 3000);
 	AUTO(profile) *profile = joined(spool);
 
 	check_one_two_four(profile, 2);
@@ -88,7 +88,7 @@ static struct spool_builder *with_three_nested_nodes(enum spool_node_type type)
 static void a_child_graph_runs_under_numbers_never_announced(void **state G_GNUC_UNUSED)
 {
 	AUTO(spool_builder) *spool = with_three_nested_nodes(SPOOL_NODE_CHILD_GRAPH);
-	put_three_runs(spool, 3, 77, 200, 2000);
+	put_three_runs(spool, 3, 1, 200, 2000);
 	AUTO(profile) *profile = joined(spool);
 
 	check_one_two_four(profile, 1);
@@ -98,10 +98,43 @@ static void a_loop_body_runs_without_a_correlation_id(void **state G_GNUC_UNUSED
 {
 	AUTO(spool_builder) *spool = with_three_nested_nodes(SPOOL_NODE_CONDITIONAL);
 	for (int pass = 0; pass < 5; pass++)
-		put_three_runs(spool, 3, 77, 0, 2000 + 100 * pass);
+		put_three_runs(spool, 3, 1, 0, 2000 + 100 * pass);
 	AUTO(profile) *profile = joined(spool);
 
 	check_one_two_four(profile, 5);
+}
+
+static void with_other_numbers_the_kernel_tells_the_nested_node(void **state G_GNUC_UNUSED)
+{
+	AUTO(spool_builder) *spool = spool_builder_create(1);
+	put_node(spool, NODE(1, 0), SPOOL_NODE_KERNEL, 1, 1);
+	put_node(spool, NODE(1, 1), SPOOL_NODE_KERNEL, 2, 2);
+	put_node(spool, NODE(2, 0), SPOOL_NODE_CHILD_GRAPH, 3, 0);
+	put_clones(spool, 4, 1, 2, INSTANTIATION);
+	put_instantiation(spool, 3, 2, 1, INSTANTIATION);
+	put_graph_launch(spool, 3, 200, LAUNCHER, 1000);
+	put_replay(spool, 3, NODE(3, 1), 2, 200, 2000, 9);
+	AUTO(profile) *profile = joined(spool);
+
+	assert_int_equal(gpu_ns_at(profile, 2), 9);
+}
+
+static void an_update_reaches_into_child_graphs(void **state G_GNUC_UNUSED)
+{
+	AUTO(spool_builder) *spool = with_three_nested_nodes(SPOOL_NODE_CHILD_GRAPH);
+	for (uint32_t i = 0; i < 3; i++)
+		put_node(spool, NODE(5, i), SPOOL_NODE_KERNEL, i + 5, 1);
+	put_clones(spool, 7, 5, 3, 300);
+	PUT(spool, SPOOL_NODE_CREATED, node, .node = NODE(6, 0), .graph = 6, .correlation = 300,
+	    .node_type = SPOOL_NODE_CHILD_GRAPH, .stack = 4);
+	PUT(spool, SPOOL_GRAPH_UPDATED, graph, .time_ns = EPOCH_NS + 1100, .graph = 3, .source = 6);
+	put_graph_launch(spool, 3, 301, LAUNCHER, 1200);
+	put_three_runs(spool, 3, 1, 200, 2000);
+	put_three_runs(spool, 3, 1, 301, 3000);
+	AUTO(profile) *profile = joined(spool);
+
+	check_one_two_four(profile, 1);
+	assert_int_equal(gpu_ns_at(profile, 7), 4);
 }
 
 static void a_nested_node_in_doubt_goes_to_the_launch(void **state G_GNUC_UNUSED)
@@ -124,7 +157,7 @@ static void a_body_belongs_to_the_launch_that_is_running(void **state G_GNUC_UNU
 	put_graph_launch(spool, 3, 200, 10, 1000);
 	put_graph_launch(spool, 3, 201, 11, 1010);
 	put_replay(spool, 3, NODE(3, 0), 1, 200, 2000, 1);
-	put_replay(spool, 3, NODE(77, 0), 2, 0, 2100, 1);
+	put_replay(spool, 3, NODE(3, 2), 2, 0, 2100, 1);
 	AUTO(profile) *profile = joined(spool);
 
 	assert_int_equal(
@@ -141,8 +174,8 @@ static void an_update_moves_only_later_launches(void **state G_GNUC_UNUSED)
 		put_node(spool, NODE(3, i), SPOOL_NODE_KERNEL, i + 5, 1);
 	PUT(spool, SPOOL_GRAPH_UPDATED, graph, .time_ns = EPOCH_NS + 1100, .graph = 2, .source = 3);
 	put_graph_launch(spool, 2, 201, LAUNCHER, 1200);
-	put_three_runs(spool, 2, 2, 200, 2000);
-	put_three_runs(spool, 2, 2, 201, 3000);
+	put_three_runs(spool, 2, 0, 200, 2000);
+	put_three_runs(spool, 2, 0, 201, 3000);
 	AUTO(profile) *profile = joined(spool);
 
 	check_one_two_four(profile, 1);
@@ -199,6 +232,8 @@ int main(void)
 		cmocka_unit_test(instantiations_and_clones_lead_back_to_the_capture),
 		cmocka_unit_test(a_child_graph_runs_under_numbers_never_announced),
 		cmocka_unit_test(a_loop_body_runs_without_a_correlation_id),
+		cmocka_unit_test(with_other_numbers_the_kernel_tells_the_nested_node),
+		cmocka_unit_test(an_update_reaches_into_child_graphs),
 		cmocka_unit_test(a_nested_node_in_doubt_goes_to_the_launch),
 		cmocka_unit_test(a_body_belongs_to_the_launch_that_is_running),
 		cmocka_unit_test(an_update_moves_only_later_launches),
