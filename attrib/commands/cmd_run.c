@@ -160,6 +160,9 @@ static void announce(const struct plan *plan, const struct profile *profile)
 			     plan->output, all_ranks ? all_ranks : "FILE...");
 	if (rank >= 0)
 		return;
+	/* The terminal has echoed ^C, and left the cursor after it. */
+	if (plan->description->signal == SIGINT && isatty(STDERR_FILENO))
+		fputc('\n', stderr);
 	if (!run_summary_print(profile, stderr, &err))
 		command_fail(&err);
 	if (g_file_test(plan->spool, G_FILE_TEST_IS_DIR))

@@ -105,14 +105,15 @@ static int check_driver(GPtrArray *findings)
 	return version / 1000;
 }
 
-static const struct cupti_copy *first_usable(const GPtrArray *copies, int driver_major)
+/* The first that the driver supports, or else the first. */
+static const struct cupti_copy *choose_copy(const GPtrArray *copies, int driver_major)
 {
 	for (unsigned i = 0; i < copies->len; i++) {
 		const struct cupti_copy *copy = copies->pdata[i];
 		if (!driver_major || copy->major <= driver_major)
 			return copy;
 	}
-	return NULL;
+	return copies->pdata[0];
 }
 
 static void check_cupti_copy(GPtrArray *findings, const struct cupti_copy *copy, int program_major)
@@ -136,18 +137,19 @@ static void check_cupti(GPtrArray *findings, const char *given, const struct pro
 {
 	struct error err;
 	g_autoptr(GPtrArray) copies = libraries_find_cupti(given, program, argv, &err);
-	const struct cupti_copy *copy = copies ? first_usable(copies, driver_major) : NULL;
+	if (!copies) {
+		find(findings, "CUPTI", VERDICT_PROBLEM, "%s", err.message);
+		return;
+	}
 
-	if (copy)
-		check_cupti_copy(findings, copy, program ? program->cuda_major : 0);
-	else if (copies)
+	const struct cupti_copy *copy = choose_copy(copies, driver_major);
+	if (driver_major && copy->major > driver_major)
 		find(findings, "CUPTI", VERDICT_PROBLEM,
 		     "%s is newer than the driver. Update the driver, or name a libcupti.so.%d "
-		     "with "
-		     "--cupti PATH",
-		     ((struct cupti_copy *)copies->pdata[0])->path, driver_major);
+		     "with --cupti PATH",
+		     copy->path, driver_major);
 	else
-		find(findings, "CUPTI", VERDICT_PROBLEM, "%s", err.message);
+		check_cupti_copy(findings, copy, program ? program->cuda_major : 0);
 }
 
 static void check_storage(GPtrArray *findings)

@@ -135,16 +135,14 @@ static void decode_lists(struct run_description *description, const json_t *json
 	json_t *item;
 	struct error unreadable;
 
-	json_array_foreach(json_object_get(json, "rules"), i, item)
-	{
+	json_array_foreach (json_object_get(json, "rules"), i, item) {
 		const char *kind = decode(description, json_array_get(item, 0));
 		const char *pattern = decode(description, json_array_get(item, 1));
 		const char *origin = decode(description, json_array_get(item, 2));
 		if (kind && pattern && origin)
 			site_rules_add(description->rules, kind, pattern, origin, &unreadable);
 	}
-	json_array_foreach(json_object_get(json, "debug_directories"), i, item)
-	{
+	json_array_foreach (json_object_get(json, "debug_directories"), i, item) {
 		const char *directory = decode(description, item);
 		if (directory)
 			g_ptr_array_add(description->debug_directories, (char *)directory);

@@ -92,7 +92,8 @@ static void complete_run(const struct process_import *import, uint32_t first_pro
 		const struct profile_process *process = profile_process(rows, first_process);
 		g_autofree char *word = g_strdup(process->command ? process->command : "unknown");
 		word[strcspn(word, " ")] = '\0';
-		run.program = program = g_path_get_basename(word);
+		program = g_path_get_basename(word);
+		run.program = program;
 		run.command = process->command;
 		run.host = process->host;
 		run.rank = process->rank;

@@ -151,7 +151,7 @@ void stack_namer_preview(struct stack_namer *namer, const struct raw_stack *stac
 {
 	size_t count;
 
-	if (!namer->saved || !saved_stacks_has(namer->saved, stack))
+	if (stack->depth > 0 && !(namer->saved && saved_stacks_has(namer->saved, stack)))
 		symbolize(namer, stack, &count);
 }
 

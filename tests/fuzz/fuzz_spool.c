@@ -1,8 +1,10 @@
 /* Any spool gives an error, or a profile that the reader accepts. */
+#include <xxhash.h>
+
 #include "tests/fuzz/target.h"
 #include "tests/unit/spool_builder.h"
 
-const unsigned target_rounds = 300;
+const unsigned target_rounds = 1000;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -13,6 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	g_assert(writer);
 	if (!import_spool_bytes(writer, data, size, limits, &err))
+		return 0;
+	/* Saving takes ten times as long as all the parsing, so only some inputs get that far. */
+	if (XXH3_64bits(data, size) % 8 != 0)
 		return 0;
 
 	AUTO(profile) *profile = profile_writer_finish_and_open(writer, &err);
