@@ -1,0 +1,1 @@
+from launching import app_fixture  # noqa: F401

@@ -1,0 +1,122 @@
+"""A profile holds the lines and text of the binaries that ran, whatever happens to them later."""
+
+import os
+import shutil
+
+import pytest
+from harness import attrib, report, run
+from launching import SITE, attrib_in, build, copy_source, kill_run, launches_by_line, warnings_of
+
+TEXT = "/* the site */"
+
+
+def record(folder, *args):
+    attrib_in(folder, "run", "-f", "-o", "a.attrib", *args)
+    return folder / "a.attrib"
+
+
+def listing(profile):
+    result = attrib("annotate", profile, cwd=profile.parent, env={"COLUMNS": 200})
+    return result.stdout + result.stderr
+
+
+def test_the_profile_and_a_kept_spool_outlive_the_tree(tmp_path):
+    tree = tmp_path / "café tree"
+    app = build(tree / "app", source=copy_source(tree / "main.c"))
+    profile = record(tmp_path, "--keep-spool", app, "launch", 3)
+    build(app, source=copy_source(tree / "main.c", shift=5))
+    spool = tmp_path / "a.attrib.spool"
+    assert launches_by_line(spool) == {SITE: 3}
+
+    shutil.rmtree(tree)
+    assert report(spool) == report(profile)
+    assert TEXT in listing(profile)
+    assert TEXT in listing(spool)
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_binary_rebuilt_before_recovery_gives_no_line(tmp_path, build_id):
+    flag = f"-Wl,--build-id={build_id}"
+    app = build(tmp_path / "app", flag, source=copy_source(tmp_path / "main.c"))
+    spool = kill_run(tmp_path, "a.attrib", app, "launch", 3)
+    assert launches_by_line(spool) == {SITE: 3}
+
+    build(app, flag, source=copy_source(tmp_path / "main.c", shift=5))
+    assert launches_by_line(spool) == {None: 3}
+    assert "changed" in warnings_of(spool)
+
+
+def test_plugins_at_one_address_keep_their_own_lines(tmp_path, app):
+    steps = []
+    for shift in (10, 20):
+        source = copy_source(tmp_path / f"plugin{shift}.c", shift)
+        steps += ["plugin", build(source.with_suffix(".so"), "-shared", "-fPIC", source=source)]
+    result = attrib_in(tmp_path, "run", app, "launch", 1, *steps, *steps, *steps[:2])
+
+    assert len(set(result.stdout.split()[1:])) == 1
+    assert launches_by_line(tmp_path / "app.1.attrib") == {SITE: 1, SITE + 10: 3, SITE + 20: 2}
+
+
+def test_no_source_keeps_the_text_out_and_notices_an_edit(tmp_path):
+    source = copy_source(tmp_path / "main.c")
+    app = build(tmp_path / "app", source=source)
+    profile = record(tmp_path, "--no-source", "--keep-spool", app, "launch", 1)
+    assert TEXT in listing(profile)
+    assert "changed" not in listing(profile)
+
+    copy_source(source, shift=1)
+    assert "changed" in listing(profile)
+    source.unlink()
+    assert TEXT not in listing(profile) + listing(tmp_path / "a.attrib.spool")
+
+
+def test_a_source_map_finds_the_text_and_is_stored(tmp_path):
+    source = copy_source(tmp_path / "src/main.c")
+    app = build(tmp_path / "app", f"-fdebug-prefix-map={tmp_path}=/builder", source=source)
+    assert TEXT not in listing(record(tmp_path, app, "launch", 1))
+
+    profile = record(tmp_path, "--source-map", f"/builder={tmp_path}", app, "launch", 1)
+    source.unlink()
+    assert TEXT in listing(profile)
+
+
+def test_a_relative_source_is_found_from_the_binarys_tree(tmp_path):
+    tree = tmp_path / "tree"
+    source = copy_source(tree / "src/main.c")
+    (tree / "out").mkdir()
+    app = build(tree / "out/app", f"-fdebug-prefix-map={tree}=.", source="src/main.c", cwd=tree)
+    assert report(record(tmp_path, app, "launch", 1))["rows"][0]["file"] == str(source)
+
+
+def test_a_source_edited_after_the_build_is_pointed_out(tmp_path):
+    source = copy_source(tmp_path / "main.c")
+    app = build(tmp_path / "app", source=source)
+    os.utime(source, (0, app.stat().st_mtime + 60))
+    profile = record(tmp_path, app, "launch", 1)
+    assert "main.c" in warnings_of(profile)
+
+
+def test_debug_files_are_found_in_a_debug_dir(tmp_path):
+    app = build(tmp_path / "app", "-Wl,--build-id=0xab0123456789")
+    debug = tmp_path / "debug/.build-id/ab/0123456789.debug"
+    debug.parent.mkdir(parents=True)
+    run("objcopy", "--only-keep-debug", app, debug)
+    run("strip", app)
+    assert launches_by_line(record(tmp_path, "--keep-spool", app, "launch", 1)) == {None: 1}
+
+    attrib_in(tmp_path, "recover", "-f", "--debug-dir", "debug", "a.attrib.spool")
+    assert launches_by_line(tmp_path / "a.attrib") == {SITE: 1}
+    assert launches_by_line(record(tmp_path, "--debug-dir", "debug", app, "launch", 2)) == {SITE: 2}
+
+
+@pytest.mark.parametrize("by_option", [True, False])
+def test_the_rules_of_the_run_travel_with_it(tmp_path, app, by_option):
+    if not by_option:
+        (tmp_path / ".attribrc").write_text("library launch\n")
+    options = ["--library", "launch"] if by_option else []
+    spool = kill_run(tmp_path, "a.attrib", app, "launch", 1, options=options)
+    (tmp_path / ".attribrc").unlink(missing_ok=True)
+
+    for extra, function in [([], "main"), (["--user", "launch"], "launch")]:
+        (row,) = (row for row in report(*extra, spool)["rows"] if row["launches"])
+        assert row["function"] == function
