@@ -20,3 +20,4 @@ bench: all $(BENCH_INPUTS)
 	python3 bench/overhead.py --build $(BUILD) $(BENCH_OPTIONS)
 
 include bench/symbolize.mk
+include bench/scale.mk
