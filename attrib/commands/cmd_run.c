@@ -11,10 +11,6 @@
 #include "attrib/util/progress.h"
 #include "attrib/views/run_summary.h"
 
-/* Workers that are told to stop as their parent exits need a moment to do so. */
-#define STRAGGLER_WAIT_US 2000000
-#define STRAGGLER_POLL_US 20000
-
 struct run_settings {
 	const char *output;
 	bool force;
@@ -142,10 +138,6 @@ static bool record(struct plan *plan, char **argv, struct child_outcome *outcome
 	description->program_pid = outcome->pid;
 	/* On a full disk the first description stands. */
 	run_description_write(description, plan->spool, &ignored);
-
-	for (int waited_us = 0; waited_us < STRAGGLER_WAIT_US && spool_folder_in_use(plan->spool);
-	     waited_us += STRAGGLER_POLL_US)
-		g_usleep(STRAGGLER_POLL_US);
 	return true;
 }
 

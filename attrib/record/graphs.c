@@ -465,7 +465,7 @@ const struct node_origin *graphs_origin(struct graphs *graphs,
 		return origin_at(node, launch_ns);
 	if (!executable)
 		return NULL;
-	executable->numbering_unknown |= !node || origin_at(node, launch_ns)->stack;
+	executable->numbering_unknown |= node && origin_at(node, launch_ns)->stack;
 	return only_origin_of(executable, kernel, launch_ns);
 }
 

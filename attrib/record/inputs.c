@@ -162,8 +162,10 @@ GPtrArray *inputs_resolve(int operand_count, char *const *operands, struct error
 
 static bool add_one(struct profile_writer *writer, const char *path, struct error *err)
 {
-	if (path_is_spool(path))
+	if (path_is_spool(path)) {
+		spool_folder_await_end(path);
 		return spool_import(writer, path, &(struct import_options){0}, NULL, err);
+	}
 
 	AUTO(profile) *profile = profile_open(path, err);
 	return profile && (profile_add_profile(writer, profile, err) ||

@@ -10,6 +10,9 @@
 #include "attrib/record/saved_stacks.h"
 #include "attrib/record/spool_reader.h"
 
+#define DYING_WAIT_US 2000000
+#define DYING_POLL_US 20000
+
 bool path_is_spool(const char *path)
 {
 	char magic[sizeof SPOOL_MAGIC] = "";
@@ -43,23 +46,41 @@ GPtrArray *spool_folder_list(const char *folder, struct error *err)
 	return paths;
 }
 
-bool spool_folder_in_use(const char *folder)
+static bool has_other_launcher(const char *folder)
 {
 	struct error ignored;
 	AUTO(run_description) *description = run_description_read(folder, &ignored);
 
-	if (description && description->launcher_pid != getpid() &&
-	    process_is_alive(description->run.host, description->launcher_pid,
-			     description->run.start_ns))
-		return true;
+	return description && description->launcher_pid != getpid() &&
+	       process_is_alive(description->run.host, description->launcher_pid,
+				description->run.start_ns);
+}
 
+static bool has_running_process(const char *folder)
+{
+	struct error ignored;
 	g_autoptr(GPtrArray) paths = spool_folder_list(folder, &ignored);
+
 	for (unsigned i = 0; paths && i < paths->len; i++) {
 		AUTO(spool_reader) *reader = spool_reader_open(paths->pdata[i], &ignored);
 		if (reader && spool_reader_is_running(reader))
 			return true;
 	}
 	return false;
+}
+
+bool spool_folder_in_use(const char *folder)
+{
+	return has_other_launcher(folder) || has_running_process(folder);
+}
+
+void spool_folder_await_end(const char *folder)
+{
+	if (has_other_launcher(folder))
+		return;
+	for (int waited_us = 0; waited_us < DYING_WAIT_US && has_running_process(folder);
+	     waited_us += DYING_POLL_US)
+		g_usleep(DYING_POLL_US);
 }
 
 void spool_folder_salvage(const char *folder)

@@ -15,6 +15,10 @@ GPtrArray *spool_folder_list(const char *folder, struct error *err);
 /* Whether its launcher, or a process that writes to it, is known to be alive. */
 bool spool_folder_in_use(const char *folder);
 
+/* Once a run is over, gives its processes two seconds to go: the driver takes a while to let a
+ * killed one die, and workers are often told to stop only as their parent exits. */
+void spool_folder_await_end(const char *folder);
+
 /* Moves what dead processes left in their rings into their files. A failure loses nothing. */
 void spool_folder_salvage(const char *folder);
 

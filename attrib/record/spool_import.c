@@ -200,6 +200,7 @@ struct profile *spool_convert(struct profile_writer *writer, const char *folder,
 	bool whole = false;
 	struct error ignored;
 
+	spool_folder_await_end(folder);
 	spool_folder_salvage(folder);
 	bool in_use = spool_folder_in_use(folder);
 	if (!spool_import(writer, folder, options, &whole, err) ||

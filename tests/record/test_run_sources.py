@@ -97,8 +97,8 @@ def test_a_source_edited_after_the_build_is_pointed_out(tmp_path):
 
 
 def test_debug_files_are_found_in_a_debug_dir(tmp_path):
-    app = build(tmp_path / "app", "-Wl,--build-id=0xab0123456789")
-    debug = tmp_path / "debug/.build-id/ab/0123456789.debug"
+    app = build(tmp_path / "app", "-Wl,--build-id=0xab01234567890123")
+    debug = tmp_path / "debug/.build-id/ab/01234567890123.debug"
     debug.parent.mkdir(parents=True)
     run("objcopy", "--only-keep-debug", app, debug)
     run("strip", app)
