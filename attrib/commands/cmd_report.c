@@ -90,7 +90,8 @@ static int report_main(void *pointer, int operand_count, char **operands)
 		return command_misused(&report_command, "%s", err.message);
 
 	AUTO(reading) *reading = NULL;
-	int status = reading_open(&report_command, &settings->reading, operand_count, operands, &reading);
+	int status = reading_open(&report_command, &settings->reading, operand_count, operands,
+				  &reading);
 	if (status != STATUS_OK)
 		return status;
 
@@ -138,11 +139,12 @@ const struct command report_command = {
 	.position = 20,
 	.operands = "[FILE...]",
 	.summary = "Show GPU time by call site, with the kernels of each",
-	.details = "A site is the line of your code that made a call, such as thrust::sort or a "
-		   "kernel launch. Under each site are its kernels and copies. Host wait is the time "
-		   "that the line spent waiting for the GPU; it is never added to GPU time.\n\n"
-		   "Several files are merged. With none, the newest profile in the current folder is "
-		   "read.",
+	.details =
+		"A site is the line of your code that made a call, such as thrust::sort or a "
+		"kernel launch. Under each site are its kernels and copies. Host wait is the time "
+		"that the line spent waiting for the GPU; it is never added to GPU time.\n\n"
+		"Several files are merged. With none, the newest profile in the current folder is "
+		"read.",
 	.examples = "attrib report\n"
 		    "attrib report --by kernel softmax.1.attrib\n"
 		    "attrib report --sort idle --from 2s\n"

@@ -31,7 +31,8 @@ static struct finding find_tiny_copies(const struct row *row)
 	struct finding found = {0};
 
 	for (guint i = 0; i < row->entries->len; i++) {
-		const struct metrics *part = &((const struct entry *)row->entries->pdata[i])->metrics;
+		const struct metrics *part =
+			&((const struct entry *)row->entries->pdata[i])->metrics;
 
 		if (part->copies > 0 && part->copy_bytes / part->copies <= TINY_COPY_BYTES) {
 			amount_add(&found.count, part->copies);
@@ -58,7 +59,8 @@ static struct finding find_syncs(const struct row *row)
 	struct finding found = {.count = row->metrics.syncs};
 
 	for (guint i = 0; i < row->entries->len; i++) {
-		const struct metrics *part = &((const struct entry *)row->entries->pdata[i])->metrics;
+		const struct metrics *part =
+			&((const struct entry *)row->entries->pdata[i])->metrics;
 
 		if (part->syncs > 0)
 			amount_add(&found.cost_ns, part->wait_ns);
@@ -90,12 +92,12 @@ static const struct rule {
 } rules[ADVICE_KIND_COUNT] = {
 	{"tiny-copies", find_tiny_copies, false, "tiny copies", "take", "of host time",
 	 "Copy in bulk, or keep the values on the GPU."},
-	{"allocation-loop", find_allocations, false, "allocations and frees", "take", "of host time",
-	 "Allocate outside the loop, or from a pool."},
+	{"allocation-loop", find_allocations, false, "allocations and frees", "take",
+	 "of host time", "Allocate outside the loop, or from a pool."},
 	{"sync-loop", find_syncs, true, "synchronizations", "wait", "and leave the GPU idle",
 	 "Wait once, after the loop."},
-	{"small-launches", find_small_launches, true, "small launches", "leave the GPU idle for", NULL,
-	 "Fuse them, give each more work, or use a graph."},
+	{"small-launches", find_small_launches, true, "small launches", "leave the GPU idle for",
+	 NULL, "Fuse them, give each more work, or use a graph."},
 };
 
 const char *advice_kind_name(enum advice_kind kind)
@@ -134,11 +136,12 @@ static char *describe(const struct advice *advice)
 	GString *text = g_string_new(NULL);
 	guint count = advice->sites->len;
 
-	g_string_printf(text, "%s %s %s %s%s%s, at ", format_count(advice->count).text, rule->subject,
-			rule->verb, format_time(advice->cost_ns).text, rule->cost ? " " : "",
-			rule->cost ? rule->cost : "");
+	g_string_printf(text, "%s %s %s %s%s%s, at ", format_count(advice->count).text,
+			rule->subject, rule->verb, format_time(advice->cost_ns).text,
+			rule->cost ? " " : "", rule->cost ? rule->cost : "");
 	for (guint i = 0; i < MIN(count, MAX_NAMED_SITES); i++) {
-		const struct advice_site *part = &g_array_index(advice->sites, struct advice_site, i);
+		const struct advice_site *part =
+			&g_array_index(advice->sites, struct advice_site, i);
 
 		if (i > 0)
 			g_string_append(text, i + 1 == count ? " and " : ", ");
@@ -175,7 +178,8 @@ static struct advice *advise(const struct model *model, const struct table *site
 	advice->sites = g_array_new(false, false, sizeof(struct advice_site));
 	for (size_t i = 0; i < sites->count; i++) {
 		struct finding found = rules[kind].find(sites->rows[i]);
-		struct advice_site part = {sites->rows[i]->values[0]->site, found.count, found.cost_ns};
+		struct advice_site part = {sites->rows[i]->values[0]->site, found.count,
+					   found.cost_ns};
 
 		if (found.gain_ns == 0 ||
 		    (rules[kind].is_last_resort && g_hash_table_contains(explained, part.site)))

@@ -9,7 +9,8 @@
 
 static bool parse_number(const char *text, int64_t *number)
 {
-	return g_ascii_isdigit(*text) && g_ascii_string_to_signed(text, 10, 0, INT64_MAX, number, NULL);
+	return g_ascii_isdigit(*text) &&
+	       g_ascii_string_to_signed(text, 10, 0, INT64_MAX, number, NULL);
 }
 
 static bool parse_time(const char *option, const char *text, int64_t *ns, struct error *err)
@@ -17,7 +18,7 @@ static bool parse_time(const char *option, const char *text, int64_t *ns, struct
 	static const struct {
 		const char *name;
 		double ns;
-	} units[] = {{"ns", 1},	 {"us", 1e3}, {"µs", 1e3},   {"μs", 1e3}, {"ms", 1e6},
+	} units[] = {{"ns", 1},  {"us", 1e3}, {"µs", 1e3},   {"μs", 1e3},  {"ms", 1e6},
 		     {"s", 1e9}, {"", 1e9},   {"min", 60e9}, {"h", 3600e9}};
 	char *unit;
 	double value = g_ascii_strtod(text, &unit);
@@ -30,7 +31,8 @@ static bool parse_time(const char *option, const char *text, int64_t *ns, struct
 			return true;
 		}
 	}
-	return error_set(err, "%s takes a time since the run began, such as 1.5s or 200ms, not '%s'",
+	return error_set(err,
+			 "%s takes a time since the run began, such as 1.5s or 200ms, not '%s'",
 			 option, text);
 }
 

@@ -13,7 +13,7 @@ DEFINE_AUTO(helper_finder)
 
 struct helper {
 	const GPtrArray *callers; /* of struct call_node *, costliest first; two or more */
-	GPtrArray *patterns;	  /* of const char *: the --library options that make them sites */
+	GPtrArray *patterns;      /* of const char *: the --library options that make them sites */
 	struct call_tree *tree;
 };
 

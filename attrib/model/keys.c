@@ -7,7 +7,7 @@
 #include "attrib/model/ranges.h"
 
 const char *const group_key_names[] = {
-	"site",	 "caller", "kernel", "call",   "function", "file",   "stack",	  "grid", "range",
+	"site",  "caller", "kernel", "call",   "function", "file",   "stack",     "grid", "range",
 	"phase", "size",   "stream", "device", "process",  "thread", "operation", "rank", NULL,
 };
 
@@ -60,7 +60,7 @@ const char *memory_kind_name(uint32_t kind)
 {
 	static const char *const names[] = {
 		[MEMORY_PAGEABLE] = "pageable", [MEMORY_PINNED] = "pinned",
-		[MEMORY_DEVICE] = "device",	[MEMORY_ARRAY] = "array",
+		[MEMORY_DEVICE] = "device",     [MEMORY_ARRAY] = "array",
 		[MEMORY_MANAGED] = "managed",
 	};
 
@@ -70,16 +70,16 @@ const char *memory_kind_name(uint32_t kind)
 const char *event_kind_name(uint32_t kind)
 {
 	static const char *const names[EVENT_KIND_COUNT] = {"kernel", "copy", "memset", "sync",
-							    "alloc",  "free", "call",	"range"};
+							    "alloc",  "free", "call",   "range"};
 
 	return kind < EVENT_KIND_COUNT ? names[kind] : "call";
 }
 
 struct key_values {
 	uint32_t entry_limit;
-	GHashTable *by_identity[BY_COUNT];	      /* owns the values */
+	GHashTable *by_identity[BY_COUNT];           /* owns the values */
 	const struct key_value **by_entry[BY_COUNT]; /* made on first use */
-	GPtrArray *by_site;			      /* by site id */
+	GPtrArray *by_site;                          /* by site id */
 	GStringChunk *strings;
 	GString *identity;
 	GString *label;
@@ -91,7 +91,8 @@ struct key_values *key_values_create(uint32_t entry_limit)
 
 	values->entry_limit = entry_limit;
 	for (size_t key = 0; key < BY_COUNT; key++)
-		values->by_identity[key] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+		values->by_identity[key] =
+			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	values->by_site = g_ptr_array_new();
 	values->strings = g_string_chunk_new(4096);
 	values->identity = g_string_new(NULL);
@@ -114,7 +115,8 @@ void key_values_destroy(struct key_values *values)
 	g_free(values);
 }
 
-/* A value being described. Values are equal when their `identity` is, or lacking one their label. */
+/* A value being described. Values are equal when their `identity` is, or lacking one their label.
+ */
 struct draft {
 	const struct model *model;
 	const struct profile *profile;
@@ -300,7 +302,8 @@ static void describe_phase(struct draft *draft)
 	g_string_printf(draft->identity, "%u", entry->phase);
 	g_string_assign(draft->label, draft->identity->str);
 	if (entry->phase_bytes)
-		g_string_append_printf(draft->label, " (%s)", format_bytes(entry->phase_bytes).text);
+		g_string_append_printf(draft->label, " (%s)",
+				       format_bytes(entry->phase_bytes).text);
 }
 
 static void describe_size(struct draft *draft)
@@ -354,7 +357,8 @@ static void describe_device(struct draft *draft)
 
 static void describe_process(struct draft *draft)
 {
-	const struct profile_process *process = profile_process(draft->profile, draft->key->process);
+	const struct profile_process *process =
+		profile_process(draft->profile, draft->key->process);
 
 	draft->value.number = process->pid;
 	g_string_printf(draft->identity, "%u", draft->key->process);

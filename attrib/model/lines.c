@@ -77,7 +77,8 @@ static void charge_call(struct line_draft *line, const char *name, const struct 
 {
 	guint at = 0;
 
-	while (at < line->calls->len && g_array_index(line->calls, struct call_cost, at).call != name)
+	while (at < line->calls->len &&
+	       g_array_index(line->calls, struct call_cost, at).call != name)
 		at++;
 	if (at == line->calls->len)
 		g_array_set_size(line->calls, at + 1);
@@ -128,7 +129,8 @@ static int compare_calls(const void *a, const void *b)
 
 static int compare_lines(const void *a, const void *b)
 {
-	return -falling((*(struct line_cost *const *)a)->line, (*(struct line_cost *const *)b)->line);
+	return -falling((*(struct line_cost *const *)a)->line,
+			(*(struct line_cost *const *)b)->line);
 }
 
 static int compare_files(const void *a, const void *b)
@@ -149,8 +151,9 @@ static void put_in_order(struct file_cost *file)
 
 		g_array_sort(line->calls, compare_calls);
 		for (guint c = 0; c < line->calls->len; c++)
-			g_ptr_array_add(line->cost.calls,
-					(void *)g_array_index(line->calls, struct call_cost, c).call);
+			g_ptr_array_add(
+				line->cost.calls,
+				(void *)g_array_index(line->calls, struct call_cost, c).call);
 	}
 }
 
@@ -169,7 +172,8 @@ struct line_costs *line_costs_create(const struct model *model)
 			const struct site *site = entry->chain->sites[level];
 
 			if (site->path && site->line)
-				charge(file_for(model, costs, by_path, site), site, entry, level == 0);
+				charge(file_for(model, costs, by_path, site), site, entry,
+				       level == 0);
 		}
 	}
 	g_ptr_array_sort(costs->files, compare_files);

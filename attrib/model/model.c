@@ -90,7 +90,7 @@ static void resolve_entry(struct model *model, struct entry *entry)
 	entry->chain = site_resolve(model->resolver, &entry->summary->key);
 	entry->site = entry->chain->sites[0];
 	entry->metrics = metrics_of_summary(entry->summary);
-	if (entry->site->doubt != DOUBT_NONE && entry->site->doubt != DOUBT_NO_STACK)
+	if (doubt_is_approximate(entry->site->doubt))
 		entry->metrics.approximate_ns = entry->metrics.gpu_ns;
 }
 
@@ -164,8 +164,9 @@ static void add_up_entries(struct model *model)
 	}
 	totals->hosts = g_hash_table_size(hosts);
 	totals->devices = g_hash_table_size(devices);
-	totals->processes = filter_selects(&model->filter) ? g_hash_table_size(processes)
-							   : profile_count(profile, TABLE_PROCESSES);
+	totals->processes = filter_selects(&model->filter)
+				    ? g_hash_table_size(processes)
+				    : profile_count(profile, TABLE_PROCESSES);
 }
 
 struct busy_count {
@@ -216,7 +217,8 @@ struct model *model_create(const struct profile *profile, const struct site_rule
 	if (!filter_check(&model->filter, err) || !set_window(model, err))
 		return NULL;
 	if (model->filter.split_at) {
-		model->phases = phases_create(profile, model->resolver, model->filter.split_at, err);
+		model->phases =
+			phases_create(profile, model->resolver, model->filter.split_at, err);
 		if (!model->phases)
 			return NULL;
 	}

@@ -66,6 +66,12 @@ static inline bool entry_is_range(const struct entry *entry)
 	return entry->summary->key.kind == EVENT_RANGE;
 }
 
+/* Work with no stack has no site at all, which is not an approximate one. */
+static inline bool doubt_is_approximate(enum site_doubt doubt)
+{
+	return doubt != DOUBT_NONE && doubt != DOUBT_NO_STACK;
+}
+
 /* Returns false to end the scan early, which is no error. */
 typedef bool (*entry_event_visitor)(void *context, const struct profile_event *event,
 				    const struct entry *entry);

@@ -22,7 +22,7 @@ struct phases {
 
 struct splitter {
 	const struct profile *profile;
-	bool *is_split; /* by summary */
+	bool *is_split;   /* by summary */
 	GPtrArray *calls; /* a GArray of struct split_call for each process */
 	size_t call_count;
 };
@@ -82,7 +82,8 @@ static bool collect_calls(void *context, const struct profile_event *events, siz
 		if (!splitter->is_split[event->summary])
 			continue;
 
-		const struct profile_key *key = &profile_summary(splitter->profile, event->summary)->key;
+		const struct profile_key *key =
+			&profile_summary(splitter->profile, event->summary)->key;
 		struct split_call call = {
 			.call_ns = call_instant(event),
 			.allocated_bytes = key->kind == EVENT_ALLOC ? event->bytes : 0,
@@ -99,7 +100,8 @@ static bool mark_other_work(void *context, const struct profile_event *events, s
 	struct splitter *splitter = context;
 
 	for (const struct profile_event *event = events; event < events + count; event++) {
-		const struct profile_key *key = &profile_summary(splitter->profile, event->summary)->key;
+		const struct profile_key *key =
+			&profile_summary(splitter->profile, event->summary)->key;
 
 		if (splitter->is_split[event->summary] || key->kind == EVENT_RANGE)
 			continue;
@@ -143,10 +145,11 @@ static void group_calls(const GArray *calls, GArray *phases)
 
 static bool too_many(const char *split_at, struct error *err)
 {
-	return error_set(err,
-			 "--split-at %s would make more than %s phases or covers more than %s calls; "
-			 "choose a line outside the inner loop",
-			 split_at, format_count(MAX_PHASES).text, format_count(MAX_SPLIT_CALLS).text);
+	return error_set(
+		err,
+		"--split-at %s would make more than %s phases or covers more than %s calls; "
+		"choose a line outside the inner loop",
+		split_at, format_count(MAX_PHASES).text, format_count(MAX_SPLIT_CALLS).text);
 }
 
 static bool find_phases(struct phases *phases, struct site_resolver *resolver, const char *split_at,

@@ -5,7 +5,7 @@
 #define MAX_PATH_BYTES 8192
 
 static const char *const library_domains[] = {
-	"CCCL",	    "cub",	"thrust", "NCCL", "NVSHMEM",  "cuBLAS", "cuBLASLt", "cuDNN",
+	"CCCL",     "cub",      "thrust", "NCCL",   "NVSHMEM",  "cuBLAS", "cuBLASLt", "cuDNN",
 	"cuSPARSE", "cuSOLVER", "cuFFT",  "cuRAND", "cuTENSOR", "librmm", "MPI",
 };
 

@@ -43,7 +43,8 @@ static char *decode_line(const char *cursor, const char *end)
 		char utf8[8] = {0};
 
 		if (character == '\t') {
-			g_string_append_printf(line, "%*s", (int)(TAB_WIDTH - column % TAB_WIDTH), "");
+			g_string_append_printf(line, "%*s", (int)(TAB_WIDTH - column % TAB_WIDTH),
+					       "");
 		} else if (character >= ' ' && character < 0x7f) {
 			g_string_append_c(line, (char)character);
 		} else if (character != '\f') {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 const char *const sort_order_names[] = {
-	"gpu",	 "kernel", "launches", "copies", "bytes", "host",  "wait",
-	"alloc", "idle",   "mean",     "max",	 "name",  "first", NULL,
+	"gpu",   "kernel", "launches", "copies", "bytes", "host",  "wait",
+	"alloc", "idle",   "mean",     "max",    "name",  "first", NULL,
 };
 
 /* A row's values end with NULL, which lets them be a hash table's key. */
@@ -239,8 +239,8 @@ const struct site *row_site_before_gap(const struct model *model, const struct r
 			const struct profile_gap *gap = &g_array_index(gaps, struct profile_gap, g);
 			const struct profile_key *key =
 				&profile_summary(model_profile(model), gap->before)->key;
-			const struct key_value *value =
-				site_value(model, site_resolve(model_resolver(model), key)->sites[0]);
+			const struct key_value *value = site_value(
+				model, site_resolve(model_resolver(model), key)->sites[0]);
 			int64_t *sum = g_hash_table_lookup(sums, value);
 
 			if (!sum) {

@@ -8,9 +8,10 @@
 struct tally {
 	const struct profile *profile;
 	const struct phases *phases; /* or NULL */
-	GPtrArray *entries;	     /* of struct entry *, by index */
+	GPtrArray *entries;          /* of struct entry *, by index */
 	int64_t busy_ns;
-	struct entry **latest; /* by summary: the last one found, which without phases is the only */
+	struct entry *
+		*latest; /* by summary: the last one found, which without phases is the only */
 	GHashTable *by_phase;
 };
 

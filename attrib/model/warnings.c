@@ -72,7 +72,8 @@ static struct grouped_text grouped_text_init(void)
 {
 	return (struct grouped_text){
 		g_ptr_array_new_with_free_func(g_free),
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+				      (GDestroyNotify)g_ptr_array_unref),
 	};
 }
 
@@ -130,14 +131,16 @@ static void collect_endings(const struct profile *profile, struct grouped_text *
 
 	for (uint32_t id = 1; id <= count; id++) {
 		const struct profile_process *process = profile_process(profile, id);
-		bool signal_was_told = count == 1 && profile_run(profile, process->run)->exit_status > 128;
+		bool signal_was_told =
+			count == 1 && profile_run(profile, process->run)->exit_status > 128;
 
 		if (process->ending == ENDING_DEVICE_FAULT)
-			grouped_text_add(group,
-					 "hit a device fault, after which CUPTI gives no times, even "
-					 "for kernels that had just finished; compute-sanitizer finds "
-					 "the faulting access",
-					 process_name(profile, id));
+			grouped_text_add(
+				group,
+				"hit a device fault, after which CUPTI gives no times, even "
+				"for kernels that had just finished; compute-sanitizer finds "
+				"the faulting access",
+				process_name(profile, id));
 		else if (process->ending == ENDING_ABRUPT && !signal_was_told)
 			grouped_text_add(group,
 					 "ended abruptly (a signal, _exit or exec), so the last "
@@ -258,12 +261,14 @@ static void warn_of_flags(struct collector *collector)
 	g_autofree char *failed = sites_with_flag(collector, KEY_FAILED, &count);
 	if (failed)
 		warn(collector, "%s an error, at %s.",
-		     format_counted(count, "CUDA call returned", "CUDA calls returned").text, failed);
+		     format_counted(count, "CUDA call returned", "CUDA calls returned").text,
+		     failed);
 
 	g_autofree char *not_timed = sites_with_flag(collector, KEY_CHILDREN_NOT_TIMED, &count);
 	if (not_timed)
 		warn(collector,
-		     "Children not timed: kernels launched from the device are missing from the time "
+		     "Children not timed: kernels launched from the device are missing from the "
+		     "time "
 		     "of %s. Outside graphs, `attrib run --nested always` times them, but runs one "
 		     "kernel at a time.",
 		     not_timed);
@@ -293,8 +298,8 @@ static void warn_of_doubt(struct collector *collector, enum site_doubt doubt,
 		amount = g_strdup("Some untimed work is");
 	else
 		return;
-	warn(collector, "%s %s: %s%s%s.", amount, verdict, site_doubt_cause(doubt), cure ? "; " : "",
-	     cure ? cure : "");
+	warn(collector, "%s %s: %s%s%s.", amount, verdict, site_doubt_cause(doubt),
+	     cure ? "; " : "", cure ? cure : "");
 }
 
 static void warn_of_doubts(struct collector *collector)
@@ -322,14 +327,16 @@ static void warn_of_edited_sources(struct collector *collector)
 
 		if (profile_file(collector->profile, site->file)->flags & FILE_NEWER_THAN_BINARY &&
 		    g_hash_table_add(seen, (void *)site->path))
-			g_ptr_array_add(names, (void *)site_file_label(
-						       model_resolver(collector->model), site->file));
+			g_ptr_array_add(names,
+					(void *)site_file_label(model_resolver(collector->model),
+								site->file));
 	}
 	if (names->len) {
 		g_autofree char *files = join_some(names);
 
-		warn(collector, "%s %s newer than the program, so lines may have moved; rebuild it.",
-		     files, names->len == 1 ? "is" : "are");
+		warn(collector,
+		     "%s %s newer than the program, so lines may have moved; rebuild it.", files,
+		     names->len == 1 ? "is" : "are");
 	}
 }
 

@@ -104,7 +104,13 @@ void json_print(const json_t *document, FILE *out)
 	fputc('\n', out);
 }
 
-char *json_one_line(const json_t *value)
+static int append_piece(const char *piece, size_t size, void *line)
 {
-	return json_dumps(value, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+	g_string_append_len(line, piece, (gssize)size);
+	return 0;
+}
+
+void json_append_members(GString *line, const json_t *object)
+{
+	json_dump_callback(object, append_piece, line, JSON_ENSURE_ASCII | JSON_EMBED);
 }

@@ -27,6 +27,7 @@ void json_put_shape(json_t *object, const struct profile *profile, uint32_t shap
 json_t *json_totals(const struct model *model);
 json_t *json_warnings(const struct model *model);
 
-/* Both write ASCII only, so no text can act on a terminal. Release the string with free. */
+/* Both write ASCII only, so no text can act on a terminal.  */
 void json_print(const json_t *document, FILE *out);
-char *json_one_line(const json_t *value);
+/* An object on one line, without its braces. */
+void json_append_members(GString *line, const json_t *object);

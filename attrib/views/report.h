@@ -6,7 +6,7 @@
 #include "attrib/model/table.h"
 
 enum report_selection {
-	SELECT_TOP,	/* exactly the first `top` rows */
+	SELECT_TOP,     /* exactly the first `top` rows */
 	SELECT_NOTABLE, /* those, and any other with a large share of host time */
 	SELECT_SUMMARY, /* likewise, but none that hardly matters */
 };
@@ -15,12 +15,12 @@ struct report_options {
 	struct key_list keys;
 	enum sort_order order;
 	bool keep_sequence; /* after choosing rows by `order`, list them by name */
-	size_t top;	    /* 0: all */
+	size_t top;         /* 0: all */
 	enum report_selection selection;
 	bool wants_medians;
-	bool is_brief;	/* text: nothing under the rows */
+	bool is_brief;  /* text: nothing under the rows */
 	bool has_stats; /* text: each kernel's statistics and shapes */
-	bool is_whole;	/* text: fold nothing under the rows */
+	bool is_whole;  /* text: fold nothing under the rows */
 };
 
 struct report_row {

@@ -135,8 +135,7 @@ json_t *report_row_fields(const struct report *report, const struct row *row)
 		json_put_number(object, "range_count", row->range_count);
 		json_put_number(object, "range_ns", row->range_ns);
 	}
-	json_object_set_new(object, "approximate",
-			    json_boolean(row->doubt != DOUBT_NONE && row->doubt != DOUBT_NO_STACK));
+	json_object_set_new(object, "approximate", json_boolean(doubt_is_approximate(row->doubt)));
 	return object;
 }
 

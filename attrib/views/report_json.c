@@ -22,13 +22,15 @@ static void put_shapes(json_t *kernel, const struct model *model, const struct r
 {
 	AUTO(table) *shapes = row_break_down(model, row, KEY_LIST(BY_GRID));
 
-	json_put_shape(kernel, model_profile(model), row_example_key(shapes->rows[0])->shape, false);
+	json_put_shape(kernel, model_profile(model), row_example_key(shapes->rows[0])->shape,
+		       false);
 
 	json_t *array = put_array(kernel, "shapes");
 	for (size_t i = 0; i < shapes->count; i++) {
 		json_t *shape = append_object(array);
 
-		json_put_shape(shape, model_profile(model), row_example_key(shapes->rows[i])->shape, true);
+		json_put_shape(shape, model_profile(model), row_example_key(shapes->rows[i])->shape,
+			       true);
 		json_put_number(shape, "launches", shapes->rows[i]->metrics.launches);
 		json_put_number(shape, "kernel_ns", shapes->rows[i]->metrics.kernel_ns);
 	}
@@ -44,9 +46,9 @@ static void put_children(json_t *object, const struct profile_kernel *kernel, ui
 	json_t *array = put_array(object, "children");
 	for (char **name = names; *name; name++)
 		json_array_append_new(array, json_text(*name));
-	json_object_set_new(object, "children_timed",
-			    json_boolean(flags & KEY_CHILDREN_INCLUDED &&
-					 !(flags & KEY_CHILDREN_NOT_TIMED)));
+	json_object_set_new(
+		object, "children_timed",
+		json_boolean(flags & KEY_CHILDREN_INCLUDED && !(flags & KEY_CHILDREN_NOT_TIMED)));
 }
 
 static void append_kernel(json_t *array, const struct model *model, const struct row *row)
@@ -81,7 +83,8 @@ static void append_transfer(json_t *array, const struct row *row)
 	json_put_number(object, "gpu_ns", row->metrics.gpu_ns);
 }
 
-static void put_operations(json_t *object, const struct model *model, const struct table *operations)
+static void put_operations(json_t *object, const struct model *model,
+			   const struct table *operations)
 {
 	json_t *kernels = put_array(object, "kernels");
 	json_t *transfers = put_array(object, "transfers");

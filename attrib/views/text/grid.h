@@ -6,7 +6,8 @@
 
 enum column_kind {
 	GRID_NUMBER,
-	GRID_SPARE_NUMBER, /* left out, with the other spares, if that keeps many rows to one line */
+	GRID_SPARE_NUMBER, /* left out, with the other spares, if that keeps many rows to one line
+			    */
 	GRID_EXTRA_NUMBER, /* shown only on a terminal with room to spare, the leftmost first */
 	GRID_EXTRA_BAR,
 	GRID_NAME,

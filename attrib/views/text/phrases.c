@@ -4,6 +4,8 @@
 #include "attrib/model/table.h"
 #include "attrib/model/warnings.h"
 
+#define MAX_NAMED_CALLS 2
+
 char *phrase_site(const struct site *site, bool is_approximate)
 {
 	return g_strconcat(is_approximate ? "~" : "", site->label, NULL);
@@ -37,9 +39,30 @@ void phrase_add_counts(GString *list, const struct metrics *metrics)
 		phrase_add(list, "%s", format_counted(metrics->memsets, "memset", "memsets").text);
 }
 
+void phrase_add_host_time(GString *list, const struct metrics *metrics)
+{
+	if (metrics->wait_ns > 0 && metrics->wait_ns >= metrics->host_ns / 10)
+		phrase_add(list, "waits %s", format_time(metrics->wait_ns).text);
+	else if (metrics->host_ns > 0 && metrics_operations(metrics) == 0)
+		phrase_add(list, "%s on the host", format_time(metrics->host_ns).text);
+}
+
+char *phrase_line_calls(const struct line_cost *line)
+{
+	GString *list = g_string_new(NULL);
+	guint named = MIN(line->calls->len, MAX_NAMED_CALLS);
+
+	for (guint i = 0; i < named; i++)
+		phrase_add(list, "%s", (const char *)line->calls->pdata[i]);
+	if (named < line->calls->len)
+		g_string_append_printf(list, " and %u more", line->calls->len - named);
+	return g_string_free(list, false);
+}
+
 static void append_programs(GString *out, const struct profile *profile)
 {
-	const char *first = profile_run(profile, MIN(1, profile_count(profile, TABLE_RUNS)))->program;
+	const char *first =
+		profile_run(profile, MIN(1, profile_count(profile, TABLE_RUNS)))->program;
 
 	g_string_append(out, first ? first : "(unknown program)");
 	for (uint32_t id = 2; id <= profile_count(profile, TABLE_RUNS); id++) {
@@ -59,9 +82,11 @@ static void append_devices(GString *out, const struct screen *screen, const stru
 
 	for (size_t i = 0; i < table->count; i++) {
 		const struct profile_key *key = &table->rows[i]->values[0]->example->summary->key;
-		const char *own = profile_device(profile, profile_stream(profile, key->stream)->device)->name;
+		const char *own =
+			profile_device(profile, profile_stream(profile, key->stream)->device)->name;
 
-		if (table->rows[i]->values[0]->is_none || !metrics_operations(&table->rows[i]->metrics))
+		if (table->rows[i]->values[0]->is_none ||
+		    !metrics_operations(&table->rows[i]->metrics))
 			continue;
 		name = count++ == 0 || own == name ? own : NULL;
 	}
@@ -104,7 +129,8 @@ static void print_activity(struct screen *screen, const struct model_totals *tot
 			       format_time(totals->elapsed_ns).text);
 	if (busy_ns > 0)
 		phrase_add(text, "%s busy %s (%s)", totals->devices > 1 ? "average GPU" : "GPU",
-			   format_time(busy_ns).text, format_share(busy_ns, totals->elapsed_ns).text);
+			   format_time(busy_ns).text,
+			   format_share(busy_ns, totals->elapsed_ns).text);
 	screen_flow(screen, STYLE_PLAIN, 0, text->str);
 	screen_end_line(screen);
 }

@@ -1,7 +1,7 @@
 /* Wording that the text views share. Strings are released with g_free. */
 #pragma once
 
-#include "attrib/model/model.h"
+#include "attrib/model/lines.h"
 #include "attrib/views/text/screen.h"
 
 /* Its label, after "~" if `is_approximate`. */
@@ -12,10 +12,10 @@ char *phrase_call(const struct site *site);
 void phrase_add_counts(GString *list, const struct metrics *metrics);
 void phrase_add(GString *list, const char *format, ...) PRINTF_LIKE(2);
 
-static inline bool doubt_is_approximate(enum site_doubt doubt)
-{
-	return doubt != DOUBT_NONE && doubt != DOUBT_NO_STACK;
-}
+/* Likewise the host's wait, or for a line that runs nothing on the GPU its time in CUDA calls. */
+void phrase_add_host_time(GString *list, const struct metrics *metrics);
+/* What a line calls: "f, g and 2 more". */
+char *phrase_line_calls(const struct line_cost *line);
 
 /* The program, its GPUs, the totals, and the filter in force. */
 void print_title(struct screen *screen, const struct model *model);

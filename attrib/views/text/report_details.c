@@ -144,8 +144,9 @@ static char *describe_shape(const struct model *model, const struct row *row, bo
 	phrase_add(text, "%s", format_counted(shape->registers, "register", "registers").text);
 	phrase_add(text, "%s shared memory", shared ? format_bytes(shared).text : "no");
 	if (with_count)
-		g_string_append_printf(text, ": %s",
-				       format_counted(row->metrics.launches, "launch", "launches").text);
+		g_string_append_printf(
+			text, ": %s",
+			format_counted(row->metrics.launches, "launch", "launches").text);
 	return g_string_free(text, false);
 }
 
@@ -155,7 +156,8 @@ static void add_stats(struct details *details, struct detail *detail, const stru
 	const struct duration_stats *stats =
 		operation->metrics.launches ? &operation->kernel_stats : &operation->transfer_stats;
 	AUTO(table) *shapes = row_break_down(model, operation, KEY_LIST(BY_GRID));
-	size_t shown = details->report->options.is_whole ? shapes->count : MIN(shapes->count, MAX_SHAPES);
+	size_t shown =
+		details->report->options.is_whole ? shapes->count : MIN(shapes->count, MAX_SHAPES);
 
 	if (stats->count > 1)
 		g_ptr_array_add(detail->extra_lines, describe_stats(stats));
@@ -165,15 +167,16 @@ static void add_stats(struct details *details, struct detail *detail, const stru
 					describe_shape(model, shapes->rows[i], shapes->count > 1));
 	}
 	if (shown < shapes->count)
-		g_ptr_array_add(detail->extra_lines,
-				g_strdup_printf("%s more shapes; see --by site,grid",
-						format_count((int64_t)(shapes->count - shown)).text));
+		g_ptr_array_add(
+			detail->extra_lines,
+			g_strdup_printf("%s more shapes; see --by site,grid",
+					format_count((int64_t)(shapes->count - shown)).text));
 }
 
 static void remark_on_children(GString *remark, const struct model *model, const struct row *row)
 {
-	g_auto(GStrv) names =
-		kernel_child_names(profile_kernel(model_profile(model), row_example_key(row)->kernel));
+	g_auto(GStrv) names = kernel_child_names(
+		profile_kernel(model_profile(model), row_example_key(row)->kernel));
 	g_autofree char *list = g_strjoinv(", ", names);
 
 	if (*list)
@@ -199,7 +202,9 @@ static void remark_on_bytes(GString *remark, const struct row *row)
 		timed_bytes += key_is_timed(&summary->key) ? summary->bytes : 0;
 	}
 	phrase_add(remark, "%s%s", format_bytes(bytes / count).text,
-		   count == 1 ? "" : bytes % count ? " on average" : " each");
+		   count == 1      ? ""
+		   : bytes % count ? " on average"
+				   : " each");
 	if (row->metrics.gpu_ns > 0)
 		phrase_add(remark, "%s", format_rate(timed_bytes, row->metrics.gpu_ns).text);
 }
@@ -262,20 +267,25 @@ static void add_parts(struct details *details, const struct table *parts, const 
 static void add_host_work(struct details *details, const struct metrics *metrics)
 {
 	bool is_all_it_does = metrics_operations(metrics) == 0;
-	bool is_notable = metrics->alloc_ns >= NOTABLE_ALLOC_NS && metrics->alloc_ns > metrics->gpu_ns / 2;
+	bool is_notable =
+		metrics->alloc_ns >= NOTABLE_ALLOC_NS && metrics->alloc_ns > metrics->gpu_ns / 2;
 
 	if (metrics->allocs + metrics->frees > 0 && (is_all_it_does || is_notable)) {
 		GString *text = add_sentence(details);
 
 		if (metrics->allocs)
-			phrase_add(text, "%s (%s)",
-				   format_counted(metrics->allocs, "allocation", "allocations").text,
-				   format_bytes(metrics->alloc_bytes).text);
+			phrase_add(
+				text, "%s (%s)",
+				format_counted(metrics->allocs, "allocation", "allocations").text,
+				format_bytes(metrics->alloc_bytes).text);
 		if (metrics->frees)
-			phrase_add(text, "%s", format_counted(metrics->frees, "free", "frees").text);
-		g_string_append_printf(text, ": %s on the host", format_time(metrics->alloc_ns).text);
+			phrase_add(text, "%s",
+				   format_counted(metrics->frees, "free", "frees").text);
+		g_string_append_printf(text, ": %s on the host",
+				       format_time(metrics->alloc_ns).text);
 	} else if (is_all_it_does && metrics->host_ns > metrics->wait_ns) {
-		phrase_add(add_sentence(details), "%s on the host", format_time(metrics->host_ns).text);
+		phrase_add(add_sentence(details), "%s on the host",
+			   format_time(metrics->host_ns).text);
 	}
 }
 
@@ -285,7 +295,8 @@ static void remember_helper(struct details *details, const struct helper *helper
 
 	for (guint i = 0; i < helper->patterns->len; i++) {
 		const char *pattern = helper->patterns->pdata[i];
-		bool is_plain = !pattern[strspn(pattern, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:./")];
+		bool is_plain =
+			!pattern[strspn(pattern, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:./")];
 		g_autofree char *quoted = is_plain ? g_strdup(pattern) : g_shell_quote(pattern);
 
 		g_string_append_printf(options, "%s--library %s", i ? " " : "", quoted);
@@ -324,12 +335,14 @@ static void add_graph_launches(struct details *details, const struct row *row)
 	for (guint i = 0; i < row->entries->len; i++) {
 		const struct entry *entry = row->entries->pdata[i];
 
-		if ((entry->summary->key.flags & (KEY_IN_GRAPH | KEY_NODE_UNKNOWN)) == KEY_IN_GRAPH &&
+		if ((entry->summary->key.flags & (KEY_IN_GRAPH | KEY_NODE_UNKNOWN)) ==
+			    KEY_IN_GRAPH &&
 		    entry->summary->key.launch_stack)
 			g_ptr_array_add(replayed, (void *)entry);
 	}
 
-	AUTO(table) *launches = table_of_entries(details->report->model, replayed, KEY_LIST(BY_CALLER));
+	AUTO(table) *launches =
+		table_of_entries(details->report->model, replayed, KEY_LIST(BY_CALLER));
 	size_t shown = parts_shown(details, launches->count);
 	if (launches->count > 0) {
 		GString *text = add_sentence(details);
@@ -341,7 +354,8 @@ static void add_graph_launches(struct details *details, const struct row *row)
 			g_string_append_printf(text, " and %zu more", launches->count - shown);
 	}
 	if (row->flags & KEY_NODE_UNKNOWN)
-		phrase_add(add_sentence(details), "graph nodes of unknown origin, charged to the launch");
+		phrase_add(add_sentence(details),
+			   "graph nodes of unknown origin, charged to the launch");
 }
 
 static void add_spread(struct details *details, const struct row *row)
@@ -363,8 +377,8 @@ static void add_gap(struct details *details, const struct row *row)
 	if (before) {
 		g_autofree char *call = phrase_call(before);
 
-		phrase_add(add_sentence(details), "idle for %s after %s (%s)", format_time(idle_ns).text,
-			   before->label, call);
+		phrase_add(add_sentence(details), "idle for %s after %s (%s)",
+			   format_time(idle_ns).text, before->label, call);
 	}
 }
 
@@ -383,7 +397,8 @@ static void print_figures(const struct details *details, const struct detail *de
 		screen_put(screen, STYLE_DIM, screen_glyph(screen, " ×", " x"));
 	}
 	if (detail->timed_count > 0)
-		screen_put_right(screen, STYLE_DIM, format_time(detail->gpu_ns / detail->timed_count).text,
+		screen_put_right(screen, STYLE_DIM,
+				 format_time(detail->gpu_ns / detail->timed_count).text,
 				 TIME_WIDTH + 1);
 	screen_skip_to(screen, MAX(end, screen->column + 1));
 }

@@ -1,5 +1,5 @@
-/* The lines under a row of the text report: its kernels and copies or its sites, a helper's callers,
- * a graph's launches, the spread over ranks, or its stack. */
+/* The lines under a row of the text report: its kernels and copies or its sites, a helper's
+ * callers, a graph's launches, the spread over ranks, or its stack. */
 #pragma once
 
 #include "attrib/views/report.h"

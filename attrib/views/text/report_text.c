@@ -73,7 +73,8 @@ static void add_sort_column(const struct layout *layout, const struct row *row)
 		add_time(layout, GRID_NUMBER, "alloc time", STYLE_PLAIN, metrics->alloc_ns);
 		break;
 	case SORT_MEAN:
-		add_time(layout, GRID_NUMBER, "mean", STYLE_PLAIN, stats_mean_ns(&row->kernel_stats));
+		add_time(layout, GRID_NUMBER, "mean", STYLE_PLAIN,
+			 stats_mean_ns(&row->kernel_stats));
 		break;
 	case SORT_MAX:
 		add_time(layout, GRID_NUMBER, "max", STYLE_PLAIN, row->kernel_stats.max_ns);
@@ -99,22 +100,25 @@ static void add_numbers(const struct layout *layout, const struct row *row)
 	enum column_kind aside = compares_kernels(report) ? GRID_EXTRA_NUMBER : GRID_NUMBER;
 
 	add_gpu_time(layout, metrics);
-	add_count(layout, unless_sorted(layout, SORT_LAUNCHES, counts), "kernels", metrics->launches);
+	add_count(layout, unless_sorted(layout, SORT_LAUNCHES, counts), "kernels",
+		  metrics->launches);
 	add_count(layout,
 		  unless_sorted(layout, SORT_COPIES,
 				report_is_by(report, BY_KERNEL) ? GRID_EXTRA_NUMBER : counts),
 		  "copies", metrics->copies);
 	if (compares_kernels(report) && report->options.order != SORT_MEAN)
-		add_time(layout, GRID_NUMBER, "mean", STYLE_PLAIN, stats_mean_ns(&row->kernel_stats));
+		add_time(layout, GRID_NUMBER, "mean", STYLE_PLAIN,
+			 stats_mean_ns(&row->kernel_stats));
 	add_sort_column(layout, row);
 	if (report->options.order == SORT_IDLE || report->options.order == SORT_ALLOC)
 		aside = GRID_SPARE_NUMBER;
 	add_time(layout, unless_sorted(layout, SORT_WAIT, aside), "host wait",
-		 heat_style(metrics->wait_ns, MAX(total->host_ns, total->gpu_ns)), metrics->wait_ns);
+		 heat_style(metrics->wait_ns, MAX(total->host_ns, total->gpu_ns)),
+		 metrics->wait_ns);
 	add_time(layout, unless_sorted(layout, SORT_HOST, GRID_EXTRA_NUMBER), "host time",
 		 STYLE_PLAIN, metrics->host_ns);
-	add_time(layout, unless_sorted(layout, SORT_IDLE, GRID_EXTRA_NUMBER), "GPU idle", STYLE_PLAIN,
-		 metrics->idle_ns);
+	add_time(layout, unless_sorted(layout, SORT_IDLE, GRID_EXTRA_NUMBER), "GPU idle",
+		 STYLE_PLAIN, metrics->idle_ns);
 	if (report->table->has_ranges) {
 		add_count(layout, GRID_NUMBER, "count", row->range_count);
 		add_time(layout, GRID_NUMBER, "elapsed", STYLE_PLAIN, row->range_ns);
@@ -166,10 +170,12 @@ static void print_omitted(struct screen *screen, const struct report *report)
 
 	if (count == 0 || (is_summary && metrics_operations(omitted) == 0))
 		return;
-	screen_put_right(screen, STYLE_DIM, omitted->gpu_ns ? format_time(omitted->gpu_ns).text : "-", 8);
 	screen_put_right(screen, STYLE_DIM,
-			 omitted->gpu_ns ? format_share(omitted->gpu_ns, report->table->total.gpu_ns).text
-					 : "",
+			 omitted->gpu_ns ? format_time(omitted->gpu_ns).text : "-", 8);
+	screen_put_right(screen, STYLE_DIM,
+			 omitted->gpu_ns
+				 ? format_share(omitted->gpu_ns, report->table->total.gpu_ns).text
+				 : "",
 			 7);
 	screen_flowf(screen, STYLE_DIM, 17, "  in %s; %s",
 		     format_counted(count, "more row", "more rows").text,
@@ -185,8 +191,8 @@ static void print_library_hint(struct screen *screen, const struct details *deta
 	if (!options)
 		return;
 	screen_end_line(screen);
-	screen_flowf(screen, STYLE_PLAIN, 0, "%s works for several callers. To make them the sites:",
-		     helper);
+	screen_flowf(screen, STYLE_PLAIN, 0,
+		     "%s works for several callers. To make them the sites:", helper);
 	screen_end_line(screen);
 	screen_skip(screen, 2);
 	screen_put(screen, STYLE_BOLD, "attrib report ");
@@ -250,7 +256,8 @@ static void print_advice(struct screen *screen, const struct model *model)
 	for (guint i = 0; i < MIN(advice->len, MAX_ADVICE); i++) {
 		screen_put(screen, STYLE_WARM, screen_glyph(screen, "•", "*"));
 		screen_skip(screen, 1);
-		screen_flow(screen, STYLE_PLAIN, 2, ((const struct advice *)advice->pdata[i])->text);
+		screen_flow(screen, STYLE_PLAIN, 2,
+			    ((const struct advice *)advice->pdata[i])->text);
 		screen_end_line(screen);
 	}
 }
@@ -281,7 +288,8 @@ static void print_suspects(struct screen *screen, const struct report *report)
 	for (size_t i = 0; i < shown; i++) {
 		if (i == shown / 2 && shown < table->count) {
 			screen_skip(screen, 10);
-			screen_flowf(screen, STYLE_DIM, 10, "%zu more; `attrib report --all` shows them",
+			screen_flowf(screen, STYLE_DIM, 10,
+				     "%zu more; `attrib report --all` shows them",
 				     table->count - shown);
 			screen_end_line(screen);
 		}

@@ -141,7 +141,7 @@ void screen_put_clipped(struct screen *screen, enum style style, const char *tex
 
 static bool starts_with_unit(const char *text)
 {
-	static const char *const units[] = {"ns",  "us",  "µs",	 "ms",	 "s",	 "B",	"KiB",
+	static const char *const units[] = {"ns",  "us",  "µs",   "ms",   "s",    "B",   "KiB",
 					    "MiB", "GiB", "kB/s", "MB/s", "GB/s", "TB/s"};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
@@ -183,7 +183,8 @@ static const char *words_within(const char *text, size_t room)
 
 void screen_flow(struct screen *screen, enum style style, size_t indent, const char *text)
 {
-	size_t limit = screen_is_pipe(screen) ? SIZE_MAX : MIN(screen->width, indent + MAX_PROSE_WIDTH);
+	size_t limit =
+		screen_is_pipe(screen) ? SIZE_MAX : MIN(screen->width, indent + MAX_PROSE_WIDTH);
 
 	indent = MIN(indent, limit / 2);
 	text = escape(screen, text);
@@ -250,8 +251,8 @@ char *screen_bar(const struct screen *screen, int64_t part, int64_t whole, size_
 		for (; eighths >= 8; eighths -= 8)
 			g_string_append(bar, screen_glyph(screen, "█", "#"));
 		if (eighths > 0)
-			g_string_append(bar,
-					screen_glyph(screen, partial[eighths], eighths < 4 ? "." : "+"));
+			g_string_append(bar, screen_glyph(screen, partial[eighths],
+							  eighths < 4 ? "." : "+"));
 	}
 	return g_string_free(bar, false);
 }

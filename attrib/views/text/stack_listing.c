@@ -44,7 +44,8 @@ static void print_frame(struct screen *screen, const struct model *model,
 	screen_skip_to(screen, NAME_COLUMN);
 	print_word(screen, verdict->is_site ? STYLE_BOLD : style, verdict->function);
 	if (folded) {
-		g_autofree char *more = g_strdup_printf("+%s", format_counted((int64_t)folded, "frame", "frames").text);
+		g_autofree char *more = g_strdup_printf(
+			"+%s", format_counted((int64_t)folded, "frame", "frames").text);
 
 		print_word(screen, STYLE_DIM, more);
 	} else if (place) {
@@ -101,7 +102,8 @@ void stack_listing_print(struct screen *screen, const struct model *model,
 	print_frames(screen, model, key, is_whole);
 	if (key->launch_stack && key->launch_stack != key->stack) {
 		print_note(screen, "in a graph launched from:");
-		print_frames(screen, model, &(struct profile_key){.stack = key->launch_stack}, is_whole);
+		print_frames(screen, model, &(struct profile_key){.stack = key->launch_stack},
+			     is_whole);
 	}
 	screen_end_line(screen);
 }

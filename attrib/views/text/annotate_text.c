@@ -1,0 +1,262 @@
+#include <string.h>
+
+#include "attrib/model/format.h"
+#include "attrib/model/source.h"
+#include "attrib/views/annotate.h"
+#include "attrib/views/text/phrases.h"
+
+#define TIME_WIDTH 7
+#define NARROW_BAR 4
+#define WIDE_BAR 8
+#define WIDE_SCREEN 120
+#define MAX_NOTE_COLUMN 100 /* from the start of the source text */
+
+struct listing {
+	struct screen *screen;
+	const struct file_cost *file;
+	const struct source_text *source;
+	uint32_t context;
+	int64_t whole_ns;
+	int64_t hottest_ns; /* a full bar */
+	bool has_totals;    /* else they all equal the own times */
+	size_t bar_width;
+	size_t number_width;
+	size_t margin_width;
+	size_t note_column; /* 0: notes go under their lines */
+	bool has_long_notes;
+};
+
+static char *describe_line(const struct line_cost *line, bool is_long)
+{
+	g_autofree char *calls = phrase_line_calls(line);
+	g_autoptr(GString) facts = g_string_new(NULL);
+
+	if (is_long)
+		phrase_add_counts(facts, &line->total);
+	if (is_long || metrics_operations(&line->total) == 0)
+		phrase_add_host_time(facts, &line->total);
+	if (line->is_approximate)
+		phrase_add(facts, "approximate");
+	return g_strconcat(calls, facts->len ? ": " : "", facts->str, NULL);
+}
+
+/* Notes go beside their lines, in a column, if all of them fit there. */
+static bool place_notes(struct listing *listing, bool is_long)
+{
+	size_t source_width = 0;
+	size_t note_width = 0;
+
+	for (guint i = 0; i < listing->file->lines->len; i++) {
+		const struct line_cost *line = listing->file->lines->pdata[i];
+		g_autofree char *note = describe_line(line, is_long);
+
+		source_width =
+			MAX(source_width,
+			    screen_text_width(source_text_line(listing->source, line->line)));
+		note_width = MAX(note_width, screen_text_width(note));
+	}
+	if (screen_is_pipe(listing->screen))
+		source_width = MIN(source_width, MAX_NOTE_COLUMN);
+
+	size_t column = listing->margin_width + source_width + (source_width ? 2 : 0);
+	if (column + 2 + note_width > listing->screen->width)
+		return false;
+	listing->note_column = column;
+	listing->has_long_notes = is_long;
+	return true;
+}
+
+static void lay_out(struct listing *listing)
+{
+	const GPtrArray *lines = listing->file->lines;
+	uint32_t last = ((const struct line_cost *)lines->pdata[lines->len - 1])->line;
+	g_autofree char *digits = g_strdup_printf("%u", MAX(last, listing->source->lines->len));
+
+	for (guint i = 0; i < lines->len; i++) {
+		const struct line_cost *line = lines->pdata[i];
+
+		listing->has_totals |= line->total.gpu_ns != line->self.gpu_ns;
+	}
+	listing->bar_width = listing->screen->width >= WIDE_SCREEN ? WIDE_BAR : NARROW_BAR;
+	listing->number_width = strlen(digits);
+	listing->margin_width = TIME_WIDTH + (listing->has_totals ? TIME_WIDTH + 1 : 0) + 1 +
+				listing->bar_width + 1 + listing->number_width + 3;
+	if (!place_notes(listing, true) && !place_notes(listing, false))
+		listing->has_long_notes = true;
+}
+
+/* Ends the margin, with a line number or another mark. */
+static void print_gutter(const struct listing *listing, enum style style, const char *mark)
+{
+	struct screen *screen = listing->screen;
+
+	screen_skip_to(screen, listing->margin_width - 3 - listing->number_width);
+	screen_put_right(screen, style, mark, listing->number_width);
+	screen_put(screen, STYLE_DIM, screen_glyph(screen, " │", " |"));
+	screen_skip(screen, 1);
+}
+
+static void print_times(const struct listing *listing, const struct line_cost *line)
+{
+	struct screen *screen = listing->screen;
+	int64_t own_ns = line->self.gpu_ns;
+	enum style heat = heat_style(own_ns, listing->whole_ns);
+	g_autofree char *bar = screen_bar(screen, own_ns, listing->hottest_ns, listing->bar_width);
+
+	screen_put_right(screen, heat, own_ns ? format_time(own_ns).text : "", TIME_WIDTH);
+	if (listing->has_totals && line->total.gpu_ns > 0)
+		screen_put_right(screen, line->total.gpu_ns > own_ns ? STYLE_PLAIN : STYLE_DIM,
+				 format_time(line->total.gpu_ns).text, TIME_WIDTH + 1);
+	screen_skip(screen, 1);
+	screen_put(screen, heat, bar);
+}
+
+static void print_note(const struct listing *listing, const struct line_cost *line,
+		       const char *text)
+{
+	struct screen *screen = listing->screen;
+	g_autofree char *note = describe_line(line, listing->has_long_notes);
+
+	if (text && !listing->note_column) {
+		size_t wanted = 2 + screen_text_width(note);
+
+		screen_end_line(screen);
+		print_gutter(listing, STYLE_DIM, "");
+		screen_skip(screen, MIN(strspn(text, " "),
+					screen_room(screen) - MIN(wanted, screen_room(screen))));
+		screen_put(screen, STYLE_SITE, screen_glyph(screen, "└", "^"));
+	} else {
+		screen_skip(screen, text ? 2 : 0);
+		screen_skip_to(screen, listing->note_column);
+		screen_put(screen, STYLE_SITE, screen_glyph(screen, "◂", "<"));
+	}
+	screen_skip(screen, 1);
+	screen_flow(screen, STYLE_SITE, screen->column, note);
+}
+
+static void print_line(const struct listing *listing, uint32_t number)
+{
+	struct screen *screen = listing->screen;
+	const struct line_cost *line = file_cost_find_line(listing->file, number);
+	const char *text = source_text_line(listing->source, number);
+	g_autofree char *digits = g_strdup_printf("%u", number);
+
+	if (line)
+		print_times(listing, line);
+	print_gutter(listing, line ? STYLE_PLAIN : STYLE_DIM, digits);
+	screen_put_clipped(screen, line ? STYLE_BOLD : STYLE_PLAIN, text, screen_room(screen));
+	if (line)
+		print_note(listing, line, text);
+	screen_end_line(screen);
+}
+
+/* Lines with no cost, from `first` up to but without `end`. */
+static void print_cold_stretch(const struct listing *listing, int64_t first, int64_t end,
+			       bool follows_cost, bool precedes_cost)
+{
+	int64_t fold_end = precedes_cost ? end - listing->context : end;
+
+	end = MIN(end, (int64_t)listing->source->lines->len + 1);
+	fold_end = MIN(fold_end, end);
+	for (int64_t number = first; number < end; number++) {
+		bool may_fold = number == first + (follows_cost ? listing->context : 0);
+
+		if (may_fold && fold_end - number >= 2) {
+			if (follows_cost && precedes_cost) {
+				print_gutter(listing, STYLE_DIM,
+					     screen_glyph(listing->screen, "⋮", ":"));
+				screen_put(listing->screen, STYLE_DIM,
+					   format_counted(fold_end - number, "line", "lines").text);
+				screen_end_line(listing->screen);
+			}
+			number = fold_end - 1;
+		} else {
+			print_line(listing, (uint32_t)number);
+		}
+	}
+}
+
+static void print_heading(const struct listing *listing)
+{
+	struct screen *screen = listing->screen;
+	int64_t own_ns = listing->file->self.gpu_ns;
+
+	screen_end_line(screen);
+	screen_put_name(screen, STYLE_BOLD, listing->file->path, screen_room(screen));
+	if (own_ns > 0)
+		screen_flowf(screen, STYLE_PLAIN, 2, "  %s (%s)", format_time(own_ns).text,
+			     format_share(own_ns, listing->whole_ns).text);
+	screen_end_line(screen);
+	if (listing->source->warning)
+		print_warning(screen, listing->source->warning);
+	screen_put_right(screen, STYLE_BOLD, "own", TIME_WIDTH);
+	if (listing->has_totals)
+		screen_put_right(screen, STYLE_BOLD, "total", TIME_WIDTH + 1);
+	screen_end_line(screen);
+}
+
+static void print_file(struct listing *listing)
+{
+	int64_t next = 1;
+
+	lay_out(listing);
+	print_heading(listing);
+	for (guint i = 0; i < listing->file->lines->len; i++) {
+		uint32_t number = ((const struct line_cost *)listing->file->lines->pdata[i])->line;
+
+		print_cold_stretch(listing, next, number, i > 0, true);
+		print_line(listing, number);
+		next = (int64_t)number + 1;
+	}
+	print_cold_stretch(listing, next, (int64_t)listing->source->lines->len + 1, true, false);
+}
+
+static int64_t hottest_line_ns(const GPtrArray *files)
+{
+	int64_t hottest = 0;
+
+	for (guint f = 0; f < files->len; f++) {
+		const GPtrArray *lines = ((const struct file_cost *)files->pdata[f])->lines;
+
+		for (guint i = 0; i < lines->len; i++)
+			hottest = MAX(hottest,
+				      ((const struct line_cost *)lines->pdata[i])->self.gpu_ns);
+	}
+	return hottest;
+}
+
+static void print_unlisted(struct screen *screen, const struct model_totals *totals)
+{
+	if (totals->unattributed_ns == 0)
+		return;
+	screen_end_line(screen);
+	screen_flowf(screen, STYLE_PLAIN, 0,
+		     "%s of GPU time (%s) has no source line; `attrib report` shows it.",
+		     format_time(totals->unattributed_ns).text,
+		     format_share(totals->unattributed_ns, totals->metrics.gpu_ns).text);
+	screen_end_line(screen);
+}
+
+void annotate_print_text(const struct annotation *annotation, FILE *out)
+{
+	AUTO(screen) *screen = screen_create(out);
+	const struct model_totals *totals = model_totals(annotation->model);
+	int64_t hottest_ns = hottest_line_ns(annotation->files);
+
+	print_title(screen, annotation->model);
+	for (guint i = 0; i < annotation->files->len; i++) {
+		const struct file_cost *file = annotation->files->pdata[i];
+		AUTO(source_text) *source = source_text_load(annotation->model, file->file);
+
+		print_file(&(struct listing){
+			.screen = screen,
+			.file = file,
+			.source = source,
+			.context = annotation->context,
+			.whole_ns = totals->metrics.gpu_ns,
+			.hottest_ns = hottest_ns,
+		});
+	}
+	print_unlisted(screen, totals);
+	print_warnings(screen, annotation->model);
+}

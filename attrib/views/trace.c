@@ -1,0 +1,157 @@
+#include "attrib/views/trace.h"
+
+#include <inttypes.h>
+
+#include "attrib/views/csv.h"
+
+struct limited_scan {
+	const struct trace *trace;
+	FILE *out;
+	entry_event_visitor visit;
+	void *context;
+	uint64_t count;
+};
+
+static bool visit_included(void *context, const struct profile_event *event,
+			   const struct entry *entry)
+{
+	struct limited_scan *scan = context;
+
+	if (!trace_includes(scan->trace, entry))
+		return true;
+	return scan->visit(scan->context, event, entry) && ++scan->count != scan->trace->limit &&
+	       !ferror(scan->out);
+}
+
+bool trace_scan(const struct trace *trace, FILE *out, entry_event_visitor visit, void *context,
+		struct error *err)
+{
+	struct limited_scan scan = {trace, out, visit, context, 0};
+
+	return model_scan(trace->model, visit_included, &scan, err);
+}
+
+static const char *value_text(const struct model *model, const struct entry *entry,
+			      enum group_key key)
+{
+	return entry ? entry_value(model, entry, key)->text : NULL;
+}
+
+/* The fields that all of an entry's events share. With no entry they have no values. */
+static json_t *entry_fields(const struct model *model, const struct entry *entry)
+{
+	static const struct profile_key no_key;
+	const struct profile *profile = model_profile(model);
+	const struct profile_key *key = entry ? &entry->summary->key : &no_key;
+	const struct profile_stream *stream = profile_stream(profile, key->stream);
+	const struct profile_process *process = profile_process(profile, key->process);
+	json_t *object = json_object();
+
+	json_put_text(object, "kind", event_kind_name(key->kind));
+	json_put_text(object, "name", value_text(model, entry, BY_OPERATION));
+	json_put_site(object, entry ? entry->site : NULL);
+	json_object_set_new(object, "approximate",
+			    json_boolean(entry && doubt_is_approximate(entry->site->doubt)));
+	json_put_optional(object, "stream", key->stream, stream->number);
+	json_put_optional(object, "device", stream->device,
+			  profile_device(profile, stream->device)->ordinal);
+	json_put_number(object, "process", process->pid);
+	json_put_optional(object, "rank", process->rank >= 0, process->rank);
+	json_put_optional(object, "thread", key->thread, profile_thread(profile, key->thread)->tid);
+	json_put_text(object, "range", value_text(model, entry, BY_RANGE));
+	if (model_filter(model)->split_at)
+		json_put_number(object, "phase", entry ? entry->phase : 0);
+	json_put_shape(object, profile, key->shape, true);
+	json_object_set_new(object, "in_graph", json_boolean(key->flags & KEY_IN_GRAPH));
+	json_put_text(object, "symbol", profile_kernel(profile, key->kernel)->symbol);
+	return object;
+}
+
+/* An event's own numbers are written directly: a JSON object for each would be slow. */
+struct trace_writer {
+	const struct model *model;
+	FILE *out;
+	bool is_json;
+	GPtrArray *shared_text; /* by entry index, made on first use */
+	bool has_rows;
+};
+
+static const char *const number_names[] = {"start_ns", "duration_ns", "call_ns", "host_ns",
+					   "bytes"};
+
+static const char *shared_text(struct trace_writer *writer, const struct entry *entry)
+{
+	char **text = (char **)&writer->shared_text->pdata[entry->index];
+
+	if (*text)
+		return *text;
+
+	g_autoptr(json_t) fields = entry_fields(writer->model, entry);
+	GString *line = g_string_new(NULL);
+	if (writer->is_json)
+		json_append_members(line, fields);
+	else
+		csv_append_values(line, fields);
+	*text = g_string_free(line, false);
+	return *text;
+}
+
+static bool write_event(void *context, const struct profile_event *event, const struct entry *entry)
+{
+	struct trace_writer *writer = context;
+	int64_t origin_ns = model_totals(writer->model)->origin_ns;
+	const int64_t numbers[] = {event->start_ns - origin_ns, event->gpu_ns,
+				   event->call_ns - origin_ns, event->host_ns, event->bytes};
+	const bool is_known[] = {event->start_ns, event->start_ns, event->call_ns, true, true};
+
+	if (writer->is_json)
+		fputs(writer->has_rows ? ",\n    {" : "\n    {", writer->out);
+	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+		if (writer->is_json)
+			fprintf(writer->out, "\"%s\": %s", number_names[i],
+				is_known[i] ? "" : "null");
+		if (is_known[i])
+			fprintf(writer->out, "%" PRId64, numbers[i]);
+		fputs(writer->is_json ? ", " : ",", writer->out);
+	}
+	fputs(shared_text(writer, entry), writer->out);
+	fputc(writer->is_json ? '}' : '\n', writer->out);
+	writer->has_rows = true;
+	return true;
+}
+
+static bool write_events(const struct trace *trace, bool is_json, FILE *out, struct error *err)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	struct trace_writer writer = {trace->model, out, is_json, texts, false};
+
+	g_ptr_array_set_size(texts, (int)model_entry_limit(trace->model));
+	return trace_scan(trace, out, write_event, &writer, err);
+}
+
+bool trace_print_csv(const struct trace *trace, FILE *out, struct error *err)
+{
+	g_autoptr(json_t) fields = entry_fields(trace->model, NULL);
+	g_autoptr(GString) header = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(number_names); i++)
+		g_string_append_printf(header, "%s,", number_names[i]);
+	csv_append_names(header, fields);
+	fprintf(out, "%s\n", header->str);
+	return write_events(trace, false, out, err);
+}
+
+bool trace_print_json(const struct trace *trace, FILE *out, struct error *err)
+{
+	g_autoptr(json_t) head = json_object();
+	g_autoptr(GString) members = g_string_new(NULL);
+
+	json_put_number(head, "schema", JSON_SCHEMA_VERSION);
+	json_object_set_new(head, "warnings", json_warnings(trace->model));
+	json_append_members(members, head);
+	fprintf(out, "{\n  %s,\n  \"rows\": [", members->str);
+	if (!write_events(trace, true, out, err))
+		return false;
+	fputs("\n  ]\n}\n", out);
+	return true;
+}
