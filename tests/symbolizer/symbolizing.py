@@ -128,11 +128,14 @@ def llvm_chains(module, addresses):
     return [json.loads(line)["Symbol"] for line in run(*command, input=text).stdout.splitlines()]
 
 
-def disagreements_with_llvm(module, addresses):
-    """Compares depth, file, line, column and linkage name, wherever llvm-symbolizer has a line."""
+def disagreements_with_llvm(module, addresses, twin=None):
+    """Compares depth, file, line, column and linkage name, wherever llvm-symbolizer has a line.
+
+    With `twin`, a build of the same code, llvm-symbolizer reads that instead.
+    """
     ours, _ = symbolize("".join(f"{address:x} - {module}\n\n" for address in addresses))
     for address, frames, theirs in zip(
-        addresses, ours, llvm_chains(module, addresses), strict=True
+        addresses, ours, llvm_chains(twin or module, addresses), strict=True
     ):
         if not any(frame["Line"] for frame in theirs):
             agree = not any(frame.line for frame in frames)
