@@ -202,7 +202,8 @@ static bool as_lambda(const struct qualified_name *name, struct qualified_name *
 		return true;
 	}
 	struct span tag = wrapped_lambda_tag(name), argument;
-	if (!span_next_argument(&tag, &argument) || !span_next_argument(&tag, &argument))
+	span_next_argument(&tag, &argument); /* the function's type */
+	if (!span_next_argument(&tag, &argument))
 		return false;
 	name_parse(argument, scope);
 	while (span_next_argument(&tag, &argument))
@@ -223,9 +224,12 @@ static bool is_number_type(const struct qualified_name *name)
 		"char",  "uchar",    "short",     "ushort", "int",    "uint", "long",
 		"ulong", "longlong", "ulonglong", "float",  "double", NULL};
 	struct span word = last_of(name)->word;
-	return last_of(name)->kind == PART_BUILTIN || span_is_one_of(word, others) ||
-	       (span_length(word) && g_ascii_isdigit(word.end[-1]) &&
-		span_is_one_of((struct span){word.start, word.end - 1}, vector_bases));
+	if (last_of(name)->kind == PART_BUILTIN || span_is_one_of(word, others))
+		return true;
+	if (!span_length(word) || !g_ascii_isdigit(word.end[-1]))
+		return false;
+	word.end--;
+	return span_is_one_of(word, vector_bases);
 }
 
 static void offer_element(struct walk *walk, struct span word, enum position position)
@@ -308,13 +312,12 @@ static void visit(struct walk *walk, struct span text, struct context context)
 	if (name.is_pointer)
 		context.position = POSITION_POINTEE;
 
+	bool is_number = is_number_type(&name);
 	if (as_lambda(&name, &scope, &number))
 		visit_lambda(walk, &scope, number, context);
-	else if (is_number_type(&name))
-		offer_element(walk, last_of(&name)->word, context.position);
-	else if (library_of(&name) || span_is(name.parts[0].word, "cuda"))
+	else if (!is_number && (library_of(&name) || span_is(name.parts[0].word, "cuda")))
 		visit_library_type(walk, &name, context);
-	else if (context.position == POSITION_POINTEE)
+	else if (is_number || context.position == POSITION_POINTEE)
 		offer_element(walk, last_of(&name)->word, context.position);
 	else if (!context.in_policy)
 		add_once(walk->traits->functors, span_copy(last_of(&name)->word));

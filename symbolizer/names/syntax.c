@@ -182,9 +182,7 @@ static bool has_digit_after(struct span word, const char *prefix)
 	       g_ascii_isdigit(word.start[length]);
 }
 
-/* std::__1, std::__cxx11, thrust::THRUST_300001_SM_900_NS, cub::CUB_200700_900_NS, and the
- * namespace that nvcc puts around a file's internal names. */
-static bool is_abi_namespace(struct span word)
+bool span_is_abi_namespace(struct span word)
 {
 	return has_digit_after(word, "__") || has_digit_after(word, "__cxx") ||
 	       has_digit_after(word, "_V") || has_digit_after(word, "_V_") ||
@@ -215,7 +213,7 @@ static void add_part(struct parser *parser, enum part_kind kind, struct span wor
 	if (!parser->after_scope) {
 		name->count = 0;
 		name->is_pointer = false;
-	} else if (name->count && is_abi_namespace(last_part(parser)->word)) {
+	} else if (name->count && span_is_abi_namespace(last_part(parser)->word)) {
 		name->count--;
 	} else if (name->count == NAME_MAX_PARTS) {
 		memmove(&name->parts[1], &name->parts[2],
@@ -363,7 +361,7 @@ static void append_without_arguments(GString *out, struct span text)
 		struct span word = take_word(text.start, text.end);
 		if (*text.start == '<') {
 			take_group(&text);
-		} else if (is_abi_namespace(word) &&
+		} else if (span_is_abi_namespace(word) &&
 			   span_starts_with((struct span){word.end, text.end}, "::")) {
 			text.start = word.end + 2;
 		} else {

@@ -29,6 +29,10 @@ bool span_contains(struct span span, const char *text);
 /* `list` is NULL-terminated. */
 bool span_is_one_of(struct span span, const char *const *list);
 
+/* std::__1, std::__cxx11, thrust::THRUST_300001_SM_900_NS, cub::CUB_200700_900_NS, and the
+ * namespace that nvcc puts around a file's internal names. */
+bool span_is_abi_namespace(struct span word);
+
 /* Takes the next item off a comma-separated list, trimmed. False when none is left. */
 bool span_next_argument(struct span *list, struct span *argument);
 /* Takes the next identifier or number off any text. */

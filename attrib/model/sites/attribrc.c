@@ -31,8 +31,11 @@ static void normalize(GString *text)
 		{"\u200b", ""},   {"\u00a0", " "},  {"\u202f", " "}, {"\u3000", " "},
 		{"\u201c", "\""}, {"\u201d", "\""}, {"\u2018", "'"}, {"\u2019", "'"},
 	};
-	for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++)
-		g_string_replace(text, replacements[i][0], replacements[i][1], 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++) {
+		g_auto(GStrv) pieces = g_strsplit(text->str, replacements[i][0], -1);
+		g_autofree char *joined = g_strjoinv(replacements[i][1], pieces);
+		g_string_assign(text, joined);
+	}
 }
 
 static bool is_comment_or_end(const char *at)

@@ -64,26 +64,38 @@ static bool apply_namespace(const struct catalog *catalog, struct judged_frame *
 	return true;
 }
 
-static void apply_defaults(const struct catalog *catalog, struct judged_frame *frame)
+static bool apply_generated(struct judged_frame *frame)
+{
+	if (frame->function->is_generated_member)
+		decide(frame, ROLE_GLUE, "compiler-generated");
+	return frame->function->is_generated_member;
+}
+
+/* The first that applies decides. */
+static bool apply_library_defaults(const struct catalog *catalog, struct judged_frame *frame)
 {
 	const struct default_rule *by_module = frame->module->by_path;
-	if (by_module && by_module->role == ROLE_DRIVER) {
-		apply_default(frame, by_module);
-	} else if (apply_default(frame, frame->function->by_name)) {
+	if (by_module && by_module->role == ROLE_DRIVER)
+		return apply_default(frame, by_module);
+	if (apply_default(frame, frame->function->by_name) || apply_generated(frame) ||
+	    apply_namespace(catalog, frame) || apply_default(frame, by_module))
+		return true;
+	if (frame->has_line)
+		return apply_default(frame, catalog->files[frame->row->file].by_path);
+	return apply_default(frame, frame->function->by_symbol) ||
+	       apply_default(frame, frame->module->by_package);
+}
+
+static void apply_defaults(const struct catalog *catalog, struct judged_frame *frame)
+{
+	if (apply_library_defaults(catalog, frame))
 		return;
-	} else if (frame->function->is_generated_member) {
-		decide(frame, ROLE_GLUE, "compiler-generated");
-	} else if (apply_namespace(catalog, frame) || apply_default(frame, by_module)) {
-		return;
-	} else if (frame->has_line) {
-		if (!apply_default(frame, catalog->files[frame->row->file].by_path))
-			decide(frame, ROLE_USER, "user code");
-	} else if (!frame->module->name) {
-		decide(frame, ROLE_GLUE, "outside every module");
-	} else if (!apply_default(frame, frame->function->by_symbol) &&
-		   !apply_default(frame, frame->module->by_package)) {
+	if (frame->has_line)
+		decide(frame, ROLE_USER, "user code");
+	else if (frame->module->name)
 		decide(frame, ROLE_USER, "user code without debug information");
-	}
+	else
+		decide(frame, ROLE_GLUE, "outside every module");
 }
 
 static void apply_rules(const struct catalog *catalog, struct judged_frame *frame)

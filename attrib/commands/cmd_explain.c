@@ -1,0 +1,139 @@
+#include <string.h>
+
+#include "attrib/commands/reading.h"
+#include "attrib/views/explain/explanation.h"
+#include "symbolizer/names/pasted.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+};
+
+struct settings {
+	int format;
+	bool full;
+	bool no_profile;
+	struct reading_options reading;
+};
+
+extern const struct command explain_command;
+
+static char *read_standard_input(struct error *err)
+{
+	g_autofree char *text = g_malloc(PROFILE_MAX_STRING_BYTES + 1);
+	size_t size = fread(text, 1, PROFILE_MAX_STRING_BYTES + 1, stdin);
+	if (ferror(stdin))
+		error_from_errno(err, "cannot read the name from standard input");
+	else if (size > PROFILE_MAX_STRING_BYTES)
+		error_set(err, "standard input is over 1 MiB; give it one kernel name");
+	else if (memchr(text, '\0', size))
+		error_set(err,
+			  "standard input is not plain text; give it one kernel name, in UTF-8");
+	else
+		return g_strndup(text, size);
+	return NULL;
+}
+
+static bool has_profile_here(void)
+{
+	g_autoptr(GDir) folder = g_dir_open(".", 0, NULL);
+	for (const char *name; folder && (name = g_dir_read_name(folder));)
+		if (*name != '.' && g_str_has_suffix(name, ".attrib"))
+			return true;
+	return false;
+}
+
+/* A name that was pasted without quotes arrives in pieces, which are no files. */
+static const char *find_stray_piece(char **files)
+{
+	for (; *files; files++)
+		if (strpbrk(*files, "<>(,:") && !g_file_test(*files, G_FILE_TEST_EXISTS))
+			return *files;
+	return NULL;
+}
+
+static int explain(const struct settings *settings, const char *name, int file_count, char **files)
+{
+	AUTO(reading) *reading = NULL;
+	if (file_count || (!settings->no_profile && has_profile_here())) {
+		int status = reading_open(&explain_command, &settings->reading, file_count, files,
+					  &reading);
+		if (status != STATUS_OK)
+			return status;
+	}
+	AUTO(explanation) *explanation = explanation_create(name, reading ? reading->model : NULL);
+	if (settings->format == FORMAT_JSON)
+		explanation_print_json(stdout, explanation);
+	else
+		explanation_print_text(stdout, explanation, reading ? reading->label : NULL,
+				       settings->full);
+	return reading_finish_output();
+}
+
+static int explain_main(void *untyped, int operand_count, char **operands)
+{
+	const struct settings *settings = untyped;
+	if (!operand_count)
+		return command_misused(&explain_command,
+				       "give a kernel name, or - to read it from standard input");
+	if (find_stray_piece(operands + 1))
+		return command_misused(&explain_command,
+				       "'%.60s' is not a file; put the whole name in single quotes",
+				       find_stray_piece(operands + 1));
+	if (settings->no_profile && operand_count > 1)
+		return command_misused(&explain_command,
+				       "--no-profile and a FILE contradict each other");
+
+	struct error err;
+	g_autofree char *pasted =
+		g_str_equal(operands[0], "-") ? read_standard_input(&err) : g_strdup(operands[0]);
+	if (!pasted)
+		return command_fail(&err);
+	g_autofree char *name = pasted_name_clean(pasted);
+	if (!*name)
+		return command_misused(&explain_command, "there is no kernel name in that text");
+	return explain(settings, name, operand_count - 1, operands + 1);
+}
+
+static const struct option_spec options[] = {
+	{.name = "format",
+	 .kind = OPTION_CHOICE,
+	 .offset = offsetof(struct settings, format),
+	 .help = "How to print it",
+	 .choices = (const char *const[]){"text", "json", NULL}},
+	{.name = "full",
+	 .kind = OPTION_FLAG,
+	 .offset = offsetof(struct settings, full),
+	 .help = "Print the whole demangled name too"},
+	{.name = "no-profile",
+	 .kind = OPTION_FLAG,
+	 .offset = offsetof(struct settings, no_profile),
+	 .help = "Go by the name alone, even if this folder has a profile"},
+	{0},
+};
+
+static const struct option_group groups[] = {
+	{"Options", options, 0},
+	READING_GROUPS(struct settings, reading),
+	{0},
+};
+
+const struct command explain_command = {
+	.name = "explain",
+	.position = 50,
+	.operands = "NAME [FILE...]",
+	.summary = "Say what a kernel name means, and which lines launched it",
+	.details = "NAME is a kernel name from nsys, ncu, nvprof or attrib, or - to read it from "
+		   "standard "
+		   "input. It may be mangled, wrapped over lines, cut short or missing template "
+		   "arguments.\n\n"
+		   "What the kernel does and which calls launch it are inferred from the name. "
+		   "With a profile "
+		   "(by default the newest in this folder, if there is one) the sites that did "
+		   "launch it follow.",
+	.examples = "attrib explain 'void cub::DeviceReduceKernel<...>'\n"
+		    "xclip -o | attrib explain - softmax.1.attrib\n",
+	.groups = groups,
+	.settings_size = sizeof(struct settings),
+	.main = explain_main,
+};
