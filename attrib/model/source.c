@@ -7,7 +7,7 @@
 
 #include "attrib/util/text.h"
 
-#define TAB_WIDTH 8
+#define TAB_WIDTH 4
 #define MAX_LINES 2000000
 #define MAX_LINE_BYTES 16384
 

@@ -78,6 +78,28 @@ static enum site_doubt main_doubt(const struct row *row)
 	return heaviest;
 }
 
+static void add_up_inner_ranges(struct table *table)
+{
+	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->rows[i]->values[0]->text)
+			g_hash_table_insert(by_path, (void *)table->rows[i]->values[0]->text,
+					    table->rows[i]);
+	}
+	for (size_t i = 0; i < table->count; i++) {
+		g_autofree char *path = g_strdup(table->rows[i]->values[0]->text);
+
+		for (char *slash; path && (slash = strrchr(path, '/'));) {
+			*slash = '\0';
+
+			struct row *outer = g_hash_table_lookup(by_path, path);
+			if (outer)
+				amount_add(&outer->inner_gpu_ns, table->rows[i]->metrics.gpu_ns);
+		}
+	}
+}
+
 struct table *table_of_entries(const struct model *model, const GPtrArray *entries,
 			       const struct key_list *keys)
 {
@@ -111,6 +133,8 @@ struct table *table_of_entries(const struct model *model, const GPtrArray *entri
 	table->rows = (struct row **)g_ptr_array_free(rows, false);
 	for (size_t i = 0; i < table->count; i++)
 		table->rows[i]->doubt = main_doubt(table->rows[i]);
+	if (table->has_ranges && keys->count == 1)
+		add_up_inner_ranges(table);
 	table_sort(table, SORT_GPU);
 	return table;
 }
@@ -139,7 +163,7 @@ void table_destroy(struct table *table)
 	g_free(table);
 }
 
-static int64_t sort_weight(const struct row *row, enum sort_order order)
+int64_t row_weight(const struct row *row, enum sort_order order)
 {
 	const struct metrics *metrics = &row->metrics;
 
@@ -173,10 +197,18 @@ static int64_t sort_weight(const struct row *row, enum sort_order order)
 
 static int compare_weights(const struct row *a, const struct row *b, enum sort_order order)
 {
-	int64_t left = sort_weight(a, order);
-	int64_t right = sort_weight(b, order);
+	int64_t left = row_weight(a, order);
+	int64_t right = row_weight(b, order);
 
 	return (left < right) - (left > right);
+}
+
+/* A table of kernels has a row for everything else only so that it adds up. */
+static bool is_remainder(const struct row *row)
+{
+	const struct key_value *first = row->values[0];
+
+	return first && first->is_none && (first->key == BY_KERNEL || first->key == BY_GRID);
 }
 
 static int compare_rows(const void *a, const void *b, void *context)
@@ -184,10 +216,10 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const struct row *left = *(struct row *const *)a;
 	const struct row *right = *(struct row *const *)b;
 	enum sort_order by = *(enum sort_order *)context;
-	int order = 0;
+	int order = is_remainder(left) - is_remainder(right);
 
 	if (by != SORT_NAME) {
-		order = compare_weights(left, right, by);
+		order = order ?: compare_weights(left, right, by);
 		order = order ?: compare_weights(left, right, SORT_GPU);
 		order = order ?: compare_weights(left, right, SORT_HOST);
 	}

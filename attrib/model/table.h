@@ -20,6 +20,7 @@ struct row {
 	int64_t first_ns;      /* event_time of the first */
 	int64_t range_count;   /* where the table `has_ranges`: how often the range was open, */
 	int64_t range_ns;      /* and for how long in all */
+	int64_t inner_gpu_ns;  /* by range alone: the GPU time of the ranges inside this one */
 	uint32_t flags;        /* the KEY_ flags of any of its events */
 	enum site_doubt doubt; /* the one that affects most of its time */
 };
@@ -63,6 +64,8 @@ enum sort_order {
 extern const char *const sort_order_names[];
 
 void table_sort(struct table *table, enum sort_order order);
+/* The number that `order` ranks a row by. */
+int64_t row_weight(const struct row *row, enum sort_order order);
 
 /* The row's value for `key`, or NULL if the table is not grouped by it. */
 const struct key_value *row_value(const struct table *table, const struct row *row,

@@ -184,8 +184,12 @@ static void warn_of_notes(struct collector *collector)
 		const char *text = group.texts->pdata[i];
 		const GPtrArray *subjects = g_hash_table_lookup(group.subjects, text);
 		g_autofree char *subject = subjects->len ? subject_of(collector, subjects) : NULL;
+		const char *stop = strchr(".!?", text[strlen(text) - 1]) ? "" : ".";
 
-		warn(collector, "%s%s%s", subject ? subject : "", subject ? ": " : "", text);
+		if (subject)
+			warn(collector, "%s: %s%s", subject, text, stop);
+		else
+			warn(collector, "%s%s", text, stop);
 	}
 	if (group.texts->len > MAX_NOTES)
 		warn(collector, "%s more notes are in the profile's `notes` table.",
@@ -256,7 +260,7 @@ static void warn_of_flags(struct collector *collector)
 	int64_t count;
 	g_autofree char *unfinished = sites_with_flag(collector, KEY_UNFINISHED, &count);
 	if (unfinished)
-		warn(collector, "The process ended while waiting in %s.", unfinished);
+		warn(collector, "The program ended inside the call at %s.", unfinished);
 
 	g_autofree char *failed = sites_with_flag(collector, KEY_FAILED, &count);
 	if (failed)

@@ -3,24 +3,35 @@
 #include "attrib/model/medians.h"
 #include "symbolizer/names/kernel_name.h"
 
-/* A line that only waits, or that reads elements one by one, has little GPU time to rank it by. */
-static bool holds_up_the_host(const struct row *row, const struct metrics *total)
+#define NOTABLE_HOST_PERCENT 5
+#define NEGLIGIBLE_HOST_PERCENT 1
+
+static bool has_host_share(const struct row *row, const struct metrics *total, int64_t percent)
 {
 	return row->metrics.host_ns > 0 &&
-	       row->metrics.host_ns >= MAX(total->host_ns, total->gpu_ns) / 20;
+	       row->metrics.host_ns >= MAX(total->host_ns, total->gpu_ns) / 100 * percent;
 }
 
 static bool is_selected(const struct report *report, size_t position)
 {
 	const struct report_options *options = &report->options;
+	const struct metrics *total = &report->table->total;
 	const struct row *row = report->table->rows[position];
 	bool is_top = options->top == 0 || position < options->top;
 
-	if (options->selection == SELECT_TOP)
+	if (options->selection == SELECT_TOP || options->order >= SORT_NAME)
 		return is_top;
-	if (options->selection == SELECT_SUMMARY && metrics_operations(&row->metrics) == 0)
-		is_top = false;
-	return is_top || holds_up_the_host(row, &report->table->total);
+	if (options->order != SORT_GPU)
+		return is_top && (position == 0 || row_weight(row, options->order) > 0);
+	/* A line that only waits, or reads elements one by one, has little GPU time to rank it by.
+	 */
+	if (has_host_share(row, total, NOTABLE_HOST_PERCENT))
+		return true;
+	if (metrics_operations(&row->metrics) > 0 || row->range_count > 0 ||
+	    row->metrics.failed_calls > 0)
+		return is_top;
+	return is_top && options->selection == SELECT_NOTABLE &&
+	       has_host_share(row, total, NEGLIGIBLE_HOST_PERCENT);
 }
 
 static void select_rows(struct report *report)

@@ -7,8 +7,8 @@
 
 enum report_selection {
 	SELECT_TOP,     /* exactly the first `top` rows */
-	SELECT_NOTABLE, /* those, and any other with a large share of host time */
-	SELECT_SUMMARY, /* likewise, but none that hardly matters */
+	SELECT_NOTABLE, /* less those that hardly matter, plus any with much host time */
+	SELECT_SUMMARY, /* likewise, but stricter */
 };
 
 struct report_options {

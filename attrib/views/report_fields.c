@@ -135,6 +135,9 @@ json_t *report_row_fields(const struct report *report, const struct row *row)
 		json_put_number(object, "range_count", row->range_count);
 		json_put_number(object, "range_ns", row->range_ns);
 	}
+	if (report->table->has_ranges && keys->count == 1)
+		json_put_number(object, "inclusive_gpu_ns",
+				row->metrics.gpu_ns + row->inner_gpu_ns);
 	json_object_set_new(object, "approximate", json_boolean(doubt_is_approximate(row->doubt)));
 	return object;
 }

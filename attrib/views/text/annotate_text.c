@@ -22,7 +22,7 @@ struct listing {
 	size_t bar_width;
 	size_t number_width;
 	size_t margin_width;
-	size_t note_column; /* 0: notes go under their lines */
+	size_t note_column; /* 0: notes end at the right edge, if need be on a further line */
 	bool has_long_notes;
 };
 
@@ -79,10 +79,10 @@ static void lay_out(struct listing *listing)
 	}
 	listing->bar_width = listing->screen->width >= WIDE_SCREEN ? WIDE_BAR : NARROW_BAR;
 	listing->number_width = strlen(digits);
-	listing->margin_width = TIME_WIDTH + (listing->has_totals ? TIME_WIDTH + 1 : 0) + 1 +
+	listing->margin_width = TIME_WIDTH + (listing->has_totals ? TIME_WIDTH + 2 : 0) + 1 +
 				listing->bar_width + 1 + listing->number_width + 3;
-	if (!place_notes(listing, true) && !place_notes(listing, false))
-		listing->has_long_notes = true;
+	if (!place_notes(listing, true))
+		place_notes(listing, false);
 }
 
 /* Ends the margin, with a line number or another mark. */
@@ -106,7 +106,7 @@ static void print_times(const struct listing *listing, const struct line_cost *l
 	screen_put_right(screen, heat, own_ns ? format_time(own_ns).text : "", TIME_WIDTH);
 	if (listing->has_totals && line->total.gpu_ns > 0)
 		screen_put_right(screen, line->total.gpu_ns > own_ns ? STYLE_PLAIN : STYLE_DIM,
-				 format_time(line->total.gpu_ns).text, TIME_WIDTH + 1);
+				 format_time(line->total.gpu_ns).text, TIME_WIDTH + 2);
 	screen_skip(screen, 1);
 	screen_put(screen, heat, bar);
 }
@@ -116,22 +116,20 @@ static void print_note(const struct listing *listing, const struct line_cost *li
 {
 	struct screen *screen = listing->screen;
 	g_autofree char *note = describe_line(line, listing->has_long_notes);
+	size_t width = 2 + screen_text_width(note);
+	bool is_beside = !text || listing->note_column || width + 2 <= screen_room(screen);
 
-	if (text && !listing->note_column) {
-		size_t wanted = 2 + screen_text_width(note);
-
+	if (is_beside) {
+		screen_skip(screen, text ? 2 : 0);
+	} else {
 		screen_end_line(screen);
 		print_gutter(listing, STYLE_DIM, "");
-		screen_skip(screen, MIN(strspn(text, " "),
-					screen_room(screen) - MIN(wanted, screen_room(screen))));
-		screen_put(screen, STYLE_SITE, screen_glyph(screen, "└", "^"));
-	} else {
-		screen_skip(screen, text ? 2 : 0);
-		screen_skip_to(screen, listing->note_column);
-		screen_put(screen, STYLE_SITE, screen_glyph(screen, "◂", "<"));
 	}
+	screen_skip_to(screen, listing->note_column ?: screen->width - MIN(width, screen->width));
+	screen_put(screen, STYLE_SITE,
+		   is_beside ? screen_glyph(screen, "←", "<") : screen_glyph(screen, "↑", "^"));
 	screen_skip(screen, 1);
-	screen_flow(screen, STYLE_SITE, screen->column, note);
+	screen_put_name(screen, STYLE_SITE, note, screen_room(screen));
 }
 
 static void print_line(const struct listing *listing, uint32_t number)
@@ -191,7 +189,7 @@ static void print_heading(const struct listing *listing)
 		print_warning(screen, listing->source->warning);
 	screen_put_right(screen, STYLE_BOLD, "own", TIME_WIDTH);
 	if (listing->has_totals)
-		screen_put_right(screen, STYLE_BOLD, "total", TIME_WIDTH + 1);
+		screen_put_right(screen, STYLE_BOLD, "total", TIME_WIDTH + 2);
 	screen_end_line(screen);
 }
 

@@ -168,7 +168,7 @@ static void lay_out(struct grid *grid)
 	show_kind(grid, GRID_SPARE_NUMBER, true);
 
 	size_t with_spares = count_overflows(grid);
-	if ((with_spares - without_spares) * 4 > row_count(grid)) {
+	if ((with_spares - without_spares) * 8 > row_count(grid)) {
 		show_kind(grid, GRID_SPARE_NUMBER, false);
 	} else if (with_spares == 0 && !screen_is_pipe(grid->screen)) {
 		add_extras(grid, GRID_EXTRA_BAR);

@@ -59,14 +59,28 @@ char *phrase_line_calls(const struct line_cost *line)
 	return g_string_free(list, false);
 }
 
+/* The process's own name says more than the run's, which may be mpirun or a script. */
+static char *program_of(const struct profile *profile, uint32_t id)
+{
+	const struct profile_process *process = profile_process(profile, id);
+	uint32_t run = id ? process->run : MIN(1, profile_count(profile, TABLE_RUNS));
+	g_auto(GStrv) words = NULL;
+
+	if (process->command && g_shell_parse_argv(process->command, NULL, &words, NULL))
+		return g_path_get_basename(words[0]);
+	return g_strdup(profile_run(profile, run)->program ?: "(unknown program)");
+}
+
 static void append_programs(GString *out, const struct profile *profile)
 {
-	const char *first =
-		profile_run(profile, MIN(1, profile_count(profile, TABLE_RUNS)))->program;
+	uint32_t count = profile_count(profile, TABLE_PROCESSES);
+	g_autofree char *first = program_of(profile, MIN(count, 1));
 
-	g_string_append(out, first ? first : "(unknown program)");
-	for (uint32_t id = 2; id <= profile_count(profile, TABLE_RUNS); id++) {
-		if (profile_run(profile, id)->program != first) {
+	g_string_append(out, first);
+	for (uint32_t id = 2; id <= count; id++) {
+		g_autofree char *other = program_of(profile, id);
+
+		if (g_strcmp0(other, first) != 0) {
 			g_string_append(out, " and others");
 			return;
 		}
@@ -114,6 +128,9 @@ static void print_headline(struct screen *screen, const struct model *model)
 			     format_share(gpu_ns - totals->unattributed_ns, gpu_ns).text);
 	else
 		screen_flow(screen, STYLE_PLAIN, 0, " no GPU time");
+	if (totals->metrics.approximate_ns > totals->unattributed_ns)
+		screen_flowf(screen, STYLE_WARM, 0, " (%s approximate)",
+			     format_share(totals->metrics.approximate_ns, gpu_ns).text);
 	screen_end_line(screen);
 }
 

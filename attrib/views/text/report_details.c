@@ -14,9 +14,8 @@
 #define MAX_SHAPES 4
 #define NOTABLE_ALLOC_NS 100000
 
-/* "16.0 ms  10,400 x 1.54 us  name  remark", or with no figures, a sentence. */
+/* "16.0 ms  10,400 x 1.54 us  name  remark", or with no count, only words. */
 struct detail {
-	bool has_figures;
 	int64_t gpu_ns;
 	int64_t count;
 	int64_t timed_count;
@@ -94,7 +93,6 @@ static struct detail *add_figures(struct details *details, const struct metrics 
 {
 	struct detail *detail = add_detail(details, style, name);
 
-	detail->has_figures = true;
 	detail->gpu_ns = metrics->gpu_ns;
 	detail->count = metrics_operations(metrics);
 	detail->timed_count = detail->count - metrics->untimed - metrics->untimed_transfers;
@@ -391,67 +389,77 @@ static void print_figures(const struct details *details, const struct detail *de
 		screen_put_right(screen, STYLE_PLAIN, format_time(detail->gpu_ns).text, TIME_WIDTH);
 	else
 		screen_skip(screen, TIME_WIDTH);
-	if (detail->count > 0) {
-		screen_put_right(screen, STYLE_DIM, format_count(detail->count).text,
-				 details->count_width + 2);
-		screen_put(screen, STYLE_DIM, screen_glyph(screen, " ×", " x"));
-	}
+	screen_put_right(screen, STYLE_DIM, format_count(detail->count).text,
+			 details->count_width + 2);
+	screen_put(screen, STYLE_DIM, screen_glyph(screen, " ×", " x"));
 	if (detail->timed_count > 0)
 		screen_put_right(screen, STYLE_DIM,
-				 format_time(detail->gpu_ns / detail->timed_count).text,
+				 format_time((detail->gpu_ns + detail->timed_count / 2) /
+					     detail->timed_count)
+					 .text,
 				 TIME_WIDTH + 1);
 	screen_skip_to(screen, MAX(end, screen->column + 1));
 }
 
-static void start_further_line(struct screen *screen, bool is_last, size_t column)
+static void start_further_line(struct screen *screen, size_t column)
 {
 	screen_end_line(screen);
 	screen_skip(screen, INDENT);
-	if (!is_last)
+	if (screen->rule_column)
 		screen_put(screen, STYLE_DIM, screen_glyph(screen, "│", "|"));
 	screen_skip_to(screen, column);
 }
 
-/* After the text so far if it fits there, else on a further line, as near `column` as it can be. */
-static void print_piece(struct screen *screen, enum style style, const char *text, size_t column,
-			bool is_last)
+/* Long names are wrapped, not cut: two of them may differ anywhere. */
+static void print_name(struct screen *screen, const struct detail *detail)
 {
-	size_t width = screen_text_width(text);
-
-	if (width > screen_room(screen) && screen->column > INDENT + 2) {
-		size_t latest = screen->width - MIN(width, screen->width);
-
-		start_further_line(screen, is_last, MAX(MIN(column, latest), INDENT + 4));
-	}
-	if (style == STYLE_DIM)
-		screen_flow(screen, style, INDENT + 4, text);
+	if (screen_text_width(detail->name) <= screen_room(screen))
+		screen_put(screen, detail->style, detail->name);
 	else
-		screen_put_name(screen, style, text, screen_room(screen));
+		screen_flow(screen, detail->style, screen->column, detail->name);
+}
+
+/* After the name if it fits there, else below it. */
+static void print_remark(struct screen *screen, const struct detail *detail, size_t column)
+{
+	if (detail->name && screen_text_width(detail->remark->str) + 2 > screen_room(screen))
+		start_further_line(screen, MIN(column, screen->width / 2));
+	else if (detail->name)
+		screen_skip(screen, 2);
+	screen_flow(screen, STYLE_DIM, column, detail->remark->str);
 }
 
 static void print_detail(const struct details *details, const struct detail *detail, bool is_last)
 {
 	struct screen *screen = details->screen;
 
+	screen->rule_column = is_last ? 0 : INDENT;
 	screen_skip(screen, INDENT);
 	screen_put(screen, STYLE_DIM,
 		   is_last ? screen_glyph(screen, "└", "`") : screen_glyph(screen, "├", "|"));
 	screen_skip(screen, 1);
-	if (detail->has_figures)
+	if (detail->count > 0)
 		print_figures(details, detail);
 
 	size_t column = screen->column;
-	if (detail->name) {
-		print_piece(screen, detail->style, detail->name, column, is_last);
-		screen_skip(screen, 2);
-	}
+	if (detail->name)
+		print_name(screen, detail);
 	if (detail->remark->len)
-		print_piece(screen, STYLE_DIM, detail->remark->str, column, is_last);
+		print_remark(screen, detail, column);
 	for (guint i = 0; i < detail->extra_lines->len; i++) {
-		start_further_line(screen, is_last, INDENT + 4);
+		start_further_line(screen, INDENT + 4);
 		screen_flow(screen, STYLE_DIM, INDENT + 6, detail->extra_lines->pdata[i]);
 	}
 	screen_end_line(screen);
+}
+
+/* Under a row for one launch of the user's own kernel, a line for that kernel would say nothing. */
+static bool repeats_the_row(const struct detail *detail, const struct row *row)
+{
+	const struct site *site = row->values[0]->site;
+
+	return site && metrics_operations(&row->metrics) == 1 && detail->remark->len == 0 &&
+	       detail->extra_lines->len == 0 && g_strcmp0(detail->name, site->call) == 0;
 }
 
 bool details_list_operations(const struct report *report)
@@ -478,7 +486,7 @@ static void collect(struct details *details, const struct report_row *shown)
 		return;
 	}
 	if (details_list_operations(report))
-		add_parts(details, shown->operations, "kinds");
+		add_parts(details, shown->operations, "kinds of kernel or copy");
 	if (!site && !report_is_by(report, BY_STACK) &&
 	    (!details_list_operations(report) || report_is_by(report, BY_KERNEL))) {
 		AUTO(table) *sites = row_break_down(report->model, row, KEY_LIST(BY_SITE));
@@ -488,9 +496,13 @@ static void collect(struct details *details, const struct report_row *shown)
 	if (site || metrics_operations(&row->metrics) == 0)
 		add_host_work(details, &row->metrics);
 	if (site && report->options.keys.count == 1) {
-		add_callers(details, row, site->site);
+		if (metrics_operations(&row->metrics) > 0 || row->metrics.allocs > 0)
+			add_callers(details, row, site->site);
 		add_graph_launches(details, row);
 	}
+	if (row->inner_gpu_ns > 0)
+		phrase_add(add_sentence(details), "%s with the ranges inside it",
+			   format_time(row->metrics.gpu_ns + row->inner_gpu_ns).text);
 	add_spread(details, row);
 }
 
@@ -501,6 +513,8 @@ void details_print(struct details *details, const struct report_row *row)
 	if (report->options.is_brief)
 		return;
 	collect(details, row);
+	if (details->pending->len && repeats_the_row(details->pending->pdata[0], row->row))
+		g_ptr_array_remove_index(details->pending, 0);
 	for (guint i = 0; i < details->pending->len; i++)
 		print_detail(details, details->pending->pdata[i], i + 1 == details->pending->len);
 	g_ptr_array_set_size(details->pending, 0);

@@ -199,7 +199,11 @@ void screen_flow(struct screen *screen, enum style style, size_t indent, const c
 		if (!*text)
 			return;
 		screen_end_line(screen);
-		screen_skip(screen, indent);
+		if (screen->rule_column && screen->rule_column < indent) {
+			screen_skip(screen, screen->rule_column);
+			put_escaped(screen, STYLE_DIM, screen_glyph(screen, "│", "|"));
+		}
+		screen_skip_to(screen, indent);
 	}
 }
 

@@ -25,6 +25,7 @@ struct screen {
 	size_t width; /* SIZE_MAX in a pipe, where nothing is wrapped or cut */
 	bool has_color;
 	bool has_unicode;
+	size_t rule_column; /* unless 0, lines that screen_flow adds have a vertical rule there */
 	size_t column;
 	size_t pending_spaces;
 	GString *line;
