@@ -78,6 +78,16 @@ static void children()
 	check(cudaDeviceSynchronize());
 }
 
+// case: beside_other_work
+static void beside_other_work()
+{
+	const cudaStream_t left = create_stream(), right = create_stream();
+	spin<<<1, 1, 0, left>>>(30 * MS); // expect: spin (kernels=1 ms=30)
+	// expect: spin_then_launch (kernels=1)
+	spin_then_launch<<<1, 1, 0, right>>>(1 * MS, 5 * MS, 3);
+	check(cudaDeviceSynchronize());
+}
+
 // case: add_vectors
 static void add_vectors()
 {
@@ -136,5 +146,6 @@ static void handshakes()
 int main(int argc, char **argv)
 {
 	return run_case(argc, argv,
-			{CASE(children), CASE(add_vectors), CASE(in_graph), CASE(handshakes)});
+			{CASE(children), CASE(beside_other_work), CASE(add_vectors), CASE(in_graph),
+			 CASE(handshakes)});
 }

@@ -22,6 +22,13 @@ def test_nested_never_says_what_is_missing(timed_recorder):
     assert "children not timed" in recording.text(env={"COLUMNS": 160})
 
 
+def test_nested_always_times_children_beside_other_streams(timed_recorder):
+    assert "not timed" in timed_recorder.record("nested", "beside_other_work").warnings
+    recording = timed_recorder.record("nested", "beside_other_work", options=["--nested", "always"])
+    recording.check_marks()
+    assert recording.row("spin_then_launch")["kernel_ns"] == pytest.approx(16 * MS, rel=0.05)
+
+
 def test_vector_add_names_its_child_and_computes_the_same(recorder):
     recording = recorder.record("nested", "add_vectors")
     recording.check_marks()

@@ -10,7 +10,7 @@ def launches_by(recording, key, *options):
     check_rows_add_up(document)
     rows = [row for row in document["rows"] if row["launches"]]
     assert all(recording.mark("square").matches(row) for row in rows)
-    return {row[key]: row["launches"] for row in rows}
+    return {tuple(row[key]) if key == "grid" else row[key]: row["launches"] for row in rows}
 
 
 def split_at_allocation(recording):
@@ -20,13 +20,13 @@ def split_at_allocation(recording):
 def test_by_grid(recorder):
     recording = recorder.record("sizes", "growing_grid")
     recording.check_marks()
-    assert launches_by(recording, "grid") == {f"{1 << size}x1x1": size for size in SIZES}
+    assert launches_by(recording, "grid") == {(1 << size, 1, 1): size for size in SIZES}
 
 
 def test_by_range_when_the_grid_is_fixed(recorder):
     recording = recorder.record("sizes", "fixed_grid")
     recording.check_marks()
-    assert launches_by(recording, "grid") == {"64x1x1": 110}
+    assert launches_by(recording, "grid") == {(64, 1, 1): 110}
     assert launches_by(recording, "range") == {f"n={256 << size}": 2 * size for size in SIZES}
 
 

@@ -56,6 +56,7 @@ class Backend:
         default the app's own. A real GPU's recording is copied to $ATTRIB_KEEP if `keep` is set.
         """
         name = recording_name(app, args, options, env)
+        source = source or source_of(app)
         profile = self.cache / ("gpu" if self.is_gpu else "standin") / f"{name}.attrib"
         profile.parent.mkdir(exist_ok=True)
         outcome = profile.with_suffix(".json")
@@ -66,8 +67,7 @@ class Backend:
                 result = self.attrib(*command, env=env, status=None)
                 outcome.write_text(json.dumps([result.returncode, result.stdout, result.stderr]))
                 if keep:
-                    self.keep(profile)
-        source = source or source_of(app)
+                    self.keep(profile, source)
         case = str(args[0]) if args else None
         recording = Recording(profile, source, case, *json.loads(outcome.read_text()))
         assert status in (None, recording.status), f"status {recording.status}\n{recording.stderr}"
@@ -80,16 +80,17 @@ class Backend:
         else:
             assert 0.2 * expected_ns <= actual_ns <= 50 * expected_ns
 
-    def keep(self, profile):
-        """Copies a real GPU's profile, spool and output to $ATTRIB_KEEP, to make fixtures of."""
+    def keep(self, profile, source):
+        """Copies a real GPU's profile, spool, output and source to $ATTRIB_KEEP, for fixtures."""
         folder = os.environ.get("ATTRIB_KEEP")
         if not (folder and self.is_gpu):
             return
         Path(folder).mkdir(parents=True, exist_ok=True)
         spool = Path(f"{profile}.spool")
         shutil.copy(profile.with_suffix(".json"), folder)
-        if profile.exists():
-            shutil.copy(profile, folder)
+        for file in (profile, Path(source)):
+            if file.exists():
+                shutil.copy(file, folder)
         if spool.exists():
             shutil.copytree(spool, Path(folder) / spool.name, dirs_exist_ok=True)
 
