@@ -167,8 +167,13 @@ static void announce(const struct plan *plan, const struct profile *profile)
 
 static bool save(const struct plan *plan, const struct run_settings *settings, struct error *err)
 {
+	g_autofree char *original = program_path_if_replaced(plan->program);
 	/* The other options are in the run's description. */
-	struct import_options options = {.debuginfod = settings->import.debuginfod};
+	struct import_options options = {
+		.debuginfod = settings->import.debuginfod,
+		.replaced_binary = plan->program->real_path,
+		.original_binary = original,
+	};
 	AUTO(profile_writer) *writer = profile_writer_create(plan->output, err);
 	AUTO(profile) *profile = writer ? spool_convert(writer, plan->spool, plan->output, &options,
 							settings->force, settings->keep_spool, err)

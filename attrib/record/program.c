@@ -80,8 +80,8 @@ static int number_after(const char *prefix, const char *text, size_t size)
 
 static void set_run_paths(struct program *program, const char *list)
 {
-	g_autofree char *real = realpath(program->path, NULL);
-	g_autofree char *origin = g_path_get_dirname(real ? real : program->path);
+	g_autofree char *origin =
+		g_path_get_dirname(program->real_path ? program->real_path : program->path);
 	g_autoptr(GString) expanded = g_string_new(list);
 
 	g_string_replace(expanded, "${ORIGIN}", origin, 0);
@@ -151,7 +151,7 @@ static void read_sections(struct program *program, Elf *elf)
 
 static void inspect(struct program *program)
 {
-	AUTO_CLOSE int fd = open(program->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = program->fd;
 	struct stat info;
 
 	if (fd < 0 || fstat(fd, &info) != 0)
@@ -166,6 +166,14 @@ static void inspect(struct program *program)
 	elf_end(elf);
 }
 
+/* The caller may have closed stdin or stdout, and the launcher later replaces both. */
+static int open_above_standard_streams(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
 struct program *program_find(const char *name, bool *exists, struct error *err)
 {
 	char *path = locate(name, exists, err);
@@ -174,6 +182,8 @@ struct program *program_find(const char *name, bool *exists, struct error *err)
 
 	struct program *program = g_new0(struct program, 1);
 	program->path = path;
+	program->real_path = realpath(path, NULL);
+	program->fd = open_above_standard_streams(path);
 	program->run_paths = g_new0(char *, 1);
 	inspect(program);
 	return program;
@@ -183,10 +193,24 @@ void program_destroy(struct program *program)
 {
 	if (!program)
 		return;
+	auto_close(&program->fd);
 	g_free(program->path);
+	free(program->real_path);
 	g_free(program->interpreter);
 	g_strfreev(program->run_paths);
 	g_free(program);
+}
+
+char *program_path_if_replaced(const struct program *program)
+{
+	struct stat held, present;
+
+	if (!program->real_path || program->fd < 0 || fstat(program->fd, &held) != 0)
+		return NULL;
+	if (stat(program->real_path, &present) == 0 && present.st_dev == held.st_dev &&
+	    present.st_ino == held.st_ino)
+		return NULL;
+	return g_strdup_printf("/proc/self/fd/%d", program->fd);
 }
 
 bool program_is_python(const char *path)

@@ -9,9 +9,13 @@
 
 struct program {
 	char *path;        /* contains a slash */
+	char *real_path;   /* as the hook names it; may be NULL */
 	char *interpreter; /* a script's, through env(1) if need be; else NULL */
 	GStrv run_paths;   /* where it looks for its libraries; never NULL */
 	int cuda_major;    /* of the toolkit that built it; 0 if unknown */
+	/* Open, so that the file can still be read if a rebuild replaces it while it runs; or -1.
+	 */
+	int fd;
 	bool is_elf;
 	bool has_kernels;
 	bool is_static;    /* cannot load the driver, nor so the hook */
@@ -23,5 +27,9 @@ struct program {
 struct program *program_find(const char *name, bool *exists, struct error *err);
 void program_destroy(struct program *program);
 DEFINE_AUTO(program)
+
+/* If another file has taken the program's place, or none has: a path that still leads to the one
+ * that was found. Otherwise NULL. Release with g_free. */
+char *program_path_if_replaced(const struct program *program);
 
 bool program_is_python(const char *path);

@@ -173,6 +173,9 @@ static bool import_run(struct profile_writer *writer, const char *path,
 	AUTO(saved_stacks) *saved = open_saved_stacks(writer, folder, description, options);
 	AUTO(stack_namer) *namer =
 		stack_namer_create(writer, description, saved, options->debuginfod);
+	if (options->original_binary)
+		stack_namer_read_instead(namer, options->replaced_binary, options->original_binary);
+
 	struct run_import import = {
 		.processes = {writer, namer, description, .limits = JOIN_DEFAULT_LIMITS},
 		.whole = true,

@@ -9,6 +9,9 @@ struct import_options {
 	bool debuginfod;
 	GPtrArray *debug_directories; /* of const char * */
 	GPtrArray *source_maps;       /* of "OLD=NEW" */
+	/* A binary that has been replaced, and where the one that ran can still be read. */
+	const char *replaced_binary;
+	const char *original_binary;
 };
 
 /* `path` is a spool folder, or one file of one. It is left unchanged. `*whole`, unless NULL, tells

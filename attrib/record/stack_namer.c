@@ -27,6 +27,8 @@ struct stack_namer {
 	struct saved_stacks *saved;
 	struct symbolizer *symbolizer;
 	struct source_keeper *sources;
+	const char *replaced_binary;
+	const char *original_binary;
 	GStringChunk *strings;
 	GHashTable *modules;       /* by all that describes them */
 	GHashTable *module_opened; /* by symbolizer_module */
@@ -86,12 +88,18 @@ void stack_namer_destroy(struct stack_namer *namer)
 	g_free(namer);
 }
 
+void stack_namer_read_instead(struct stack_namer *namer, const char *path, const char *original)
+{
+	namer->replaced_binary = path;
+	namer->original_binary = original;
+}
+
 /* The symbolizer compares build ids. This is for a file that has none. */
-static bool changed_by_size_or_time(const struct raw_module *raw)
+static bool changed_by_size_or_time(const struct raw_module *raw, const char *path)
 {
 	struct stat info;
 
-	if (raw->build_id || !raw->modified_ns || stat(raw->path, &info) != 0)
+	if (raw->build_id || !raw->modified_ns || stat(path, &info) != 0)
 		return false;
 	return info.st_size != raw->file_bytes ||
 	       info.st_mtim.tv_sec != raw->modified_ns / 1000000000 ||
@@ -100,10 +108,14 @@ static bool changed_by_size_or_time(const struct raw_module *raw)
 
 static void open_module(struct stack_namer *namer, struct module *module)
 {
+	const char *path = g_strcmp0(module->raw.path, namer->replaced_binary) == 0
+				   ? namer->original_binary
+				   : module->raw.path;
+
 	/* Left unopened: the present file may have run too, and shares the path. */
-	if (changed_by_size_or_time(&module->raw))
+	if (changed_by_size_or_time(&module->raw, path))
 		return;
-	module->opened = symbolizer_open(namer->symbolizer, module->raw.path, module->raw.build_id);
+	module->opened = symbolizer_open(namer->symbolizer, path, module->raw.build_id);
 	g_hash_table_insert(namer->module_opened, module->opened, module);
 }
 

@@ -20,6 +20,10 @@ struct stack_namer *stack_namer_create(struct profile_writer *writer,
 void stack_namer_destroy(struct stack_namer *namer);
 DEFINE_AUTO(stack_namer)
 
+/* Before any module: the binary `path` is to be read from `original`. Both must outlast the namer.
+ */
+void stack_namer_read_instead(struct stack_namer *namer, const char *path, const char *original);
+
 /* The namer's own copy of a module, which is what a raw_frame must point to. Two plug-ins that were
  * loaded at one address, or from one path, are told apart by what they were. */
 const struct raw_module *stack_namer_module(struct stack_namer *namer,

@@ -5,7 +5,16 @@ import shutil
 
 import pytest
 from harness import attrib, report, run
-from launching import SITE, attrib_in, build, copy_source, kill_run, launches_by_line, warnings_of
+from launching import (
+    SITE,
+    attrib_in,
+    build,
+    copy_source,
+    kill_run,
+    launches_by_line,
+    started,
+    warnings_of,
+)
 
 TEXT = "/* the site */"
 
@@ -44,6 +53,15 @@ def test_a_binary_rebuilt_before_recovery_gives_no_line(tmp_path, build_id):
     build(app, flag, source=copy_source(tmp_path / "main.c", shift=5))
     assert launches_by_line(spool) == {None: 3}
     assert "changed" in warnings_of(spool)
+
+
+def test_a_program_rebuilt_while_it_runs_keeps_its_lines(tmp_path):
+    app = build(tmp_path / "app", source=copy_source(tmp_path / "main.c"))
+    with started(tmp_path, "run", app, "launch", 3, "ready", "sleep", 60_000) as process:
+        build(app, source=copy_source(tmp_path / "other.c", shift=5))
+        process.terminate()
+        process.wait()
+    assert launches_by_line(tmp_path / "app.1.attrib") == {SITE: 3}
 
 
 def test_plugins_at_one_address_keep_their_own_lines(tmp_path, app):
