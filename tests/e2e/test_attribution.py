@@ -117,7 +117,7 @@ def test_annotate_gives_own_and_inclusive_time(recorder):
         if row["gpu_ns"]:
             assert lines[row["line"]]["self_ns"] == row["gpu_ns"]
 
-    caller = lines[line_of(recording.source, "+= softmax_row(")]
+    caller = lines[line_of(recording.source, "confidence +=")]
     inside = sum(row["gpu_ns"] for row in recording.rows if row["function"] == "softmax_row")
     assert (caller["self_ns"], caller["total_ns"]) == (0, inside)
     assert inside > 0
@@ -126,9 +126,9 @@ def test_annotate_gives_own_and_inclusive_time(recorder):
 
 def test_trace_lists_each_operation_in_time_order(recorder):
     recording = recorder.record("gather")
-    operations = recording.json("trace")["operations"]
+    operations = recording.json("trace")["rows"]
     starts = [operation["start_ns"] for operation in operations]
     assert starts == sorted(starts)
     assert [operation["line"] for operation in operations] == [m.line for m in recording.marks]
     expected = Counter({row["line"]: row["gpu_ns"] for row in recording.rows})
-    assert all(each["gpu_ns"] == expected[each["line"]] for each in operations)
+    assert all(each["duration_ns"] == expected[each["line"]] for each in operations)

@@ -60,7 +60,7 @@ def test_a_capture_range_that_never_opens_is_named(standin):
 
 def test_from_and_to_split_a_run_without_loss(timed_recorder):
     recording = timed_recorder.record("waits", "idle_gap")
-    first, second = recording.json("trace")["operations"]
+    first, second = recording.json("trace")["rows"]
     cut = f"{(first['start_ns'] + second['start_ns']) // 2}ns"
-    assert recording.report("--to", cut)["totals"]["gpu_ns"] == first["gpu_ns"]
-    assert recording.report("--from", cut)["totals"]["gpu_ns"] == second["gpu_ns"]
+    assert recording.report("--to", cut)["totals"]["gpu_ns"] == first["duration_ns"]
+    assert recording.report("--from", cut)["totals"]["gpu_ns"] == second["duration_ns"]
