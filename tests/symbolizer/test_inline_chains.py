@@ -15,6 +15,7 @@ from symbolizer.symbolizing import (
     disagreements_with_llvm,
     marks,
     names,
+    symbolize,
 )
 
 FULL_BUILDS = [
@@ -117,6 +118,11 @@ def test_discarded_code_lends_no_lines_to_live_code(workshop):
     program = workshop.build("discarded.cpp", "g++ -O0 -g -ffunction-sections -Wl,--gc-sections")
     (frame,) = Capture(program).symbolize()[0]["live"]
     assert (frame.name, frame.mark) == ("main", "live")
+
+    symbol = re.search(r"(\w+) (\w+) T main\n", run("nm", "-S", program).stdout)
+    start, size = (int(number, 16) for number in symbol.groups())
+    stacks, _ = symbolize("".join(f"{start + i + 1:x} - {program}\n\n" for i in range(size)))
+    assert all(byte.line >= frame.declared_line for (byte,) in stacks)
 
 
 def test_without_dwarf_functions_come_from_symbols(workshop):
