@@ -9,6 +9,7 @@
 #define ALLOCATION_LOOP_COUNT 20
 #define TINY_COPY_BYTES 4096
 #define ROUND_TRIP_NS 20000
+#define WAITING_COPY_NS 200000 /* a slower tiny copy is mostly a wait for earlier kernels */
 #define SYNC_OVERHEAD_NS 10000
 #define LAUNCH_GAP_NS 50000 /* a longer gap is the host's own work */
 #define MIN_GAIN_NS 1000000
@@ -39,7 +40,7 @@ static struct finding find_tiny_copies(const struct row *row)
 			amount_add(&found.cost_ns, part->host_ns);
 		}
 	}
-	if (found.count >= LOOP_COUNT)
+	if (found.count >= LOOP_COUNT && found.cost_ns / found.count <= WAITING_COPY_NS)
 		found.gain_ns = overhead_within(found.cost_ns, found.count, ROUND_TRIP_NS);
 	return found;
 }

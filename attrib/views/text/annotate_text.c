@@ -9,7 +9,8 @@
 #define NARROW_BAR 4
 #define WIDE_BAR 8
 #define WIDE_SCREEN 120
-#define MAX_NOTE_COLUMN 100 /* from the start of the source text */
+#define MIN_SOURCE_WIDTH 48
+#define MAX_SOURCE_WIDTH 102
 
 struct listing {
 	struct screen *screen;
@@ -22,7 +23,7 @@ struct listing {
 	size_t bar_width;
 	size_t number_width;
 	size_t margin_width;
-	size_t note_column; /* 0: notes end at the right edge, if need be on a further line */
+	size_t note_column; /* 0: each note follows its line, or goes under it */
 	bool has_long_notes;
 };
 
@@ -33,35 +34,35 @@ static char *describe_line(const struct line_cost *line, bool is_long)
 
 	if (is_long)
 		phrase_add_counts(facts, &line->total);
-	if (is_long || metrics_operations(&line->total) == 0)
+	if (is_long || line->total.gpu_ns == 0)
 		phrase_add_host_time(facts, &line->total);
 	if (line->is_approximate)
 		phrase_add(facts, "approximate");
 	return g_strconcat(calls, facts->len ? ": " : "", facts->str, NULL);
 }
 
-/* Notes go beside their lines, in a column, if all of them fit there. */
+/* Notes form a column beside the lines, if that leaves room for the source: for all of it with long
+ * notes, and for most lines with short ones. */
 static bool place_notes(struct listing *listing, bool is_long)
 {
 	size_t source_width = 0;
-	size_t note_width = 0;
+	size_t others_width = 0;
 
 	for (guint i = 0; i < listing->file->lines->len; i++) {
 		const struct line_cost *line = listing->file->lines->pdata[i];
+		const char *text = source_text_line(listing->source, line->line);
 		g_autofree char *note = describe_line(line, is_long);
 
-		source_width =
-			MAX(source_width,
-			    screen_text_width(source_text_line(listing->source, line->line)));
-		note_width = MAX(note_width, screen_text_width(note));
+		source_width = MAX(source_width, text ? screen_text_width(text) + 2 : 0);
+		others_width =
+			MAX(others_width, listing->margin_width + 2 + screen_text_width(note));
 	}
-	if (screen_is_pipe(listing->screen))
-		source_width = MIN(source_width, MAX_NOTE_COLUMN);
+	source_width = MIN(source_width, MAX_SOURCE_WIDTH);
 
-	size_t column = listing->margin_width + source_width + (source_width ? 2 : 0);
-	if (column + 2 + note_width > listing->screen->width)
+	size_t room = listing->screen->width - MIN(others_width, listing->screen->width);
+	if (room < (is_long ? MAX(source_width, 1) : MIN_SOURCE_WIDTH))
 		return false;
-	listing->note_column = column;
+	listing->note_column = listing->margin_width + MIN(source_width, room);
 	listing->has_long_notes = is_long;
 	return true;
 }
@@ -117,19 +118,23 @@ static void print_note(const struct listing *listing, const struct line_cost *li
 	struct screen *screen = listing->screen;
 	g_autofree char *note = describe_line(line, listing->has_long_notes);
 	size_t width = 2 + screen_text_width(note);
-	bool is_beside = !text || listing->note_column || width + 2 <= screen_room(screen);
 
-	if (is_beside) {
+	if (!text || width + 2 <= screen_room(screen)) {
 		screen_skip(screen, text ? 2 : 0);
+		screen_skip_to(screen, listing->note_column);
+		screen_put(screen, STYLE_SITE, screen_glyph(screen, "←", "<"));
 	} else {
+		size_t column = listing->note_column ?: listing->margin_width + strspn(text, " ");
+
 		screen_end_line(screen);
 		print_gutter(listing, STYLE_DIM, "");
+		screen_skip_to(screen, MIN(column, screen->width - MIN(width, screen->width)));
+		screen_put(screen, STYLE_SITE, screen_glyph(screen, "↑", "^"));
 	}
-	screen_skip_to(screen, listing->note_column ?: screen->width - MIN(width, screen->width));
-	screen_put(screen, STYLE_SITE,
-		   is_beside ? screen_glyph(screen, "←", "<") : screen_glyph(screen, "↑", "^"));
 	screen_skip(screen, 1);
-	screen_put_name(screen, STYLE_SITE, note, screen_room(screen));
+	screen->rule_column = listing->margin_width - 2;
+	screen_flow(screen, STYLE_SITE, screen->column, note);
+	screen->rule_column = 0;
 }
 
 static void print_line(const struct listing *listing, uint32_t number)

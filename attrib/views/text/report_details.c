@@ -451,6 +451,7 @@ static void print_detail(const struct details *details, const struct detail *det
 		screen_flow(screen, STYLE_DIM, INDENT + 6, detail->extra_lines->pdata[i]);
 	}
 	screen_end_line(screen);
+	screen->rule_column = 0;
 }
 
 /* Under a row for one launch of the user's own kernel, a line for that kernel would say nothing. */
@@ -475,6 +476,12 @@ bool details_list_operations(const struct report *report)
 	       report_is_by(report, BY_SIZE);
 }
 
+static bool is_its_own_caller(const struct report *report, const struct row *row)
+{
+	return report_is_by(report, BY_CALLER) &&
+	       ((const struct entry *)row->entries->pdata[0])->chain->length == 1;
+}
+
 static void collect(struct details *details, const struct report_row *shown)
 {
 	const struct report *report = details->report;
@@ -487,7 +494,7 @@ static void collect(struct details *details, const struct report_row *shown)
 	}
 	if (details_list_operations(report))
 		add_parts(details, shown->operations, "kinds of kernel or copy");
-	if (!site && !report_is_by(report, BY_STACK) &&
+	if (!site && !report_is_by(report, BY_STACK) && !is_its_own_caller(report, row) &&
 	    (!details_list_operations(report) || report_is_by(report, BY_KERNEL))) {
 		AUTO(table) *sites = row_break_down(report->model, row, KEY_LIST(BY_SITE));
 
