@@ -1,0 +1,89 @@
+// The document that page.c writes, and how to unpack it.
+import { byId } from "./dom.js";
+
+/** @typedef {number | string} Amount An integer; its digits where a number would round it. */
+
+/**
+ * @typedef {Record<"gpu_ns" | "launches" | "kernel_ns" | "untimed" | "copies" | "copy_bytes" |
+ *   "copy_ns" | "memsets" | "memset_ns" | "host_ns" | "wait_ns" | "alloc_ns" | "idle_ns" |
+ *   "approximate_ns", Amount>} Metrics
+ */
+
+/**
+ * A line and what it calls. A site and its place have the same index.
+ * @typedef {object} Place
+ * @property {string} label
+ * @property {string} call
+ * @property {string | null} function
+ * @property {string | null} path
+ * @property {number} line
+ */
+
+/**
+ * Bucket i of the histogram counts durations from edges[i] up to edges[i + 1].
+ * @typedef {Record<"min_ns" | "mean_ns" | "max_ns" | "stddev_ns", Amount> &
+ *   {median_ns?: Amount, edges: Amount[], counts: Amount[]}} Durations
+ */
+
+/**
+ * @typedef {{label: string, launches: Amount, gpu_ns: Amount, registers: number,
+ *   shared_bytes: number}} Shape
+ * @typedef {{id: number, shapes: Shape[], shape_count: number, notes: string[]}} Kernel
+ * @typedef {Record<"count" | "untimed" | "failed" | "gpu_ns" | "host_ns" | "bytes", Amount> &
+ *   {name: string, kind: string, durations?: Durations, kernel?: Kernel}} Operation
+ * @typedef {{function: string, label: string, role: "site" | "user" | "library",
+ *   reason: string}} Frame
+ * @typedef {Record<"min_ns" | "mean_ns" | "max_ns", Amount> &
+ *   {over: string, slowest: string}} Spread
+ */
+
+/**
+ * @typedef {object} SiteFacts
+ * @property {boolean} is_approximate
+ * @property {string | null} doubt
+ * @property {string | null} cure
+ * @property {Operation[]} operations
+ * @property {{place: number, gpu_ns: Amount}[]} callers
+ * @property {number} caller_count
+ * @property {Frame[]} frames The costliest stack, innermost first.
+ * @property {number} stack_count
+ * @property {boolean} stack_is_cut
+ * @property {Spread} [spread]
+ * @typedef {Metrics & SiteFacts} Site
+ */
+
+/**
+ * @typedef {Record<"self_ns" | "total_ns" | "wait_ns", Amount>} LineAmounts
+ * @typedef {LineAmounts & {line: number, is_approximate: boolean,
+ *   costliest_site?: number}} LineCost
+ * @typedef {{path: string, label: string, warning: string | null, self_ns: Amount,
+ *   line_count: number, excerpts: {first: number, lines: string[]}[],
+ *   costs: LineCost[]}} SourceFile
+ */
+
+/**
+ * @typedef {object} Data
+ * @property {{program: string, command: string | null, host: string | null, version: string,
+ *   filter: string | null, start_ms: number, devices: string[]}} run
+ * @property {Metrics & Record<"elapsed_ns" | "busy_ns" | "unattributed_ns", Amount> &
+ *   Record<"processes" | "devices" | "hosts", number>} totals
+ * @property {string[]} warnings
+ * @property {{site: number, kernel: string, untimed: Amount}[]} suspects
+ * @property {{text: string, sites: number[]}[]} advice
+ * @property {Place[]} places
+ * @property {Site[]} sites Costliest first.
+ * @property {Record<number, string>} kernel_names Whole names, by a kernel's id.
+ * @property {{boxes: [number, number | string, Amount, Amount][], left_out: number}} flame
+ * @property {SourceFile[]} files
+ * @property {{start_ns: number, span_ns: number, bin_ns: number, tracks: number[][]}} timeline
+ */
+
+/** @returns {Promise<Data>} */
+export function loadData() {
+  const text = atob(byId("data").textContent || "");
+  const bytes = Uint8Array.from(text, (character) => character.charCodeAt(0));
+  // TypeScript before 5.1 does not declare it.
+  const Decompressor = Reflect.get(window, "DecompressionStream");
+  const stream = /** @type {ReadableStream} */ (new Response(bytes).body);
+  return new Response(stream.pipeThrough(new Decompressor("gzip"))).json();
+}

@@ -1,0 +1,183 @@
+// The selected site: its kernels, copies and calls, its callers and its stack.
+import { byId, element, fill, linkButton } from "./dom.js";
+import { formatCount, formatCounted, formatRate, formatShare } from "./format.js";
+import { histogram } from "./histogram.js";
+import { amount, coloured, fact, placeLabel, swatch } from "./parts.js";
+
+/** @typedef {import("./data.js").Data} Data */
+/** @typedef {import("./data.js").Site} Site */
+/** @typedef {import("./data.js").Operation} Operation */
+/** @typedef {import("./data.js").Frame} Frame */
+
+/** @type {[keyof import("./data.js").Metrics, string][]} */
+const SITE_FACTS = [
+  ["gpu_ns", "GPU time"], ["host_ns", "Host time"], ["wait_ns", "Host wait"],
+  ["alloc_ns", "Allocating"], ["idle_ns", "GPU idle before"],
+];
+
+/** @type {["min_ns" | "median_ns" | "mean_ns" | "max_ns" | "stddev_ns", string][]} */
+const STATISTICS = [
+  ["min_ns", "min"], ["median_ns", "median"], ["mean_ns", "mean"], ["max_ns", "max"],
+  ["stddev_ns", "std dev"],
+];
+
+/**
+ * @param {Data} data
+ * @param {number} index
+ */
+function detailsHeading(data, index) {
+  const { call, function: within } = data.places[index];
+  const site = data.sites[index];
+  const { spread } = site;
+  return [
+    element("h2", [swatch(data, index), element("code", placeLabel(data, index)), " ",
+      element("code.call", call)]),
+    within && element("p.aside", ["in ", element("code", within)]),
+    site.doubt && element("p.note", [
+      element("b", site.is_approximate ? "Approximate: " : "Origin unknown: "),
+      site.doubt, site.cure ? `; ${site.cure}.` : ".",
+    ]),
+    element("dl.facts", SITE_FACTS.map(([field, name]) =>
+      site[field] !== 0 && fact(name, amount(field, site[field])))),
+    spread ? element("p.aside.spread", [
+      `GPU time per ${spread.over}: min `, amount("min_ns", spread.min_ns), ", mean ",
+      amount("mean_ns", spread.mean_ns), ", max ", amount("max_ns", spread.max_ns),
+      ` in ${spread.slowest}`,
+    ]) : null,
+  ];
+}
+
+/** @param {Operation} operation */
+function operationNotes({ bytes, gpu_ns: ns, untimed, failed, kernel }) {
+  const notes = [
+    bytes !== 0 && amount("bytes", bytes),
+    bytes !== 0 && ns !== 0 && untimed === 0 && formatRate(bytes, ns),
+    untimed !== 0 && element("b", `${formatCount(untimed)} untimed`),
+    failed !== 0 && element("b", `${formatCount(failed)} failed`),
+    ...(kernel ? kernel.notes : []),
+  ];
+  return notes.filter(Boolean).map((note) => element("span", note));
+}
+
+/** @param {import("./data.js").Kernel} kernel */
+function shapeList({ shapes, shape_count: count }) {
+  return element("ul.shapes", [
+    ...shapes.map((shape) => element("li.dotted", [
+      element("code", shape.label),
+      count > 1 && element("span", [`${formatCount(shape.launches)} × in `, amount("gpu_ns", shape.gpu_ns)]),
+      shape.registers > 0 && element("span", formatCounted(shape.registers, "register")),
+      shape.shared_bytes > 0 && element("span", [amount("bytes", shape.shared_bytes), " shared"]),
+    ])),
+    count > shapes.length && element("li", formatCounted(count - shapes.length, "more grid")),
+  ]);
+}
+
+/** @param {import("./data.js").Durations} durations */
+function durationsBlock(durations) {
+  return element("div.durations", [
+    element("dl.facts", STATISTICS.map(([field, name]) => {
+      const ns = durations[field];
+      return ns !== undefined && fact(name, amount(field, ns));
+    })),
+    histogram(durations),
+  ]);
+}
+
+/**
+ * @param {Data} data
+ * @param {Site} site
+ * @param {Operation} operation
+ */
+function operationCard(data, site, operation) {
+  const { name, kind, count, gpu_ns: ns, durations, kernel } = operation;
+  return element("article.operation", [
+    element("div.title", [
+      element("h4", name, { title: name }),
+      element("span.aside", [amount("count", count), " ×"]),
+      element("b", ns !== 0 && amount("gpu_ns", ns)),
+      element("span.share", ns !== 0 && formatShare(ns, site.gpu_ns), { title: "Of this site" }),
+    ]),
+    element("p.dotted", operationNotes(operation)),
+    kernel ? shapeList(kernel) : null,
+    durations && count !== 1 ? durationsBlock(durations) : null,
+    kernel ? element("details", [
+      element("summary", "Full name"), element("pre", data.kernel_names[kernel.id]),
+    ]) : null,
+  ], { "data-kind": kind });
+}
+
+/** @param {Operation[]} calls */
+function hostCalls(calls) {
+  return element("ul.rows", calls.map((call) => element("li", [
+    element("span.dotted", [element("code", call.name), ...operationNotes(call)]),
+    element("span.aside", [amount("count", call.count), " ×"]),
+    amount("host_ns", call.host_ns),
+  ])));
+}
+
+/**
+ * @param {Data} data
+ * @param {import("./state.js").Store} store
+ * @param {Site} site
+ */
+function callerList(data, store, site) {
+  const rest = site.caller_count - site.callers.length;
+  return element("ul.rows.callers", [
+    ...site.callers.map(({ place, gpu_ns: ns }) => element("li", [
+      element("span.dotted", [
+        linkButton(data.places[place].label, () => store.apply({ place })),
+        element("code", data.places[place].function),
+      ]),
+      ns !== 0 && amount("gpu_ns", ns),
+    ])),
+    rest > 0 && element("li.aside", formatCounted(rest, "more caller")),
+  ]);
+}
+
+/** @param {Frame} frame */
+function frameRow(frame) {
+  return element(`li.${frame.role}`, [
+    element("code", frame.function), element("span.aside", frame.label),
+  ], { title: frame.reason });
+}
+
+/**
+ * Innermost first, with each run of library frames folded.
+ * @param {Site} site
+ */
+function stackList({ frames, stack_is_cut: isCut }) {
+  const items = [];
+  for (let at = 0; at < frames.length;) {
+    let end = at;
+    while (end < frames.length && frames[end].role === "library") end++;
+    items.push(end - at < 2 ? frameRow(frames[at]) : element("li.folded", element("details", [
+      element("summary", formatCounted(end - at, "library frame")),
+      element("ul.rows", frames.slice(at, end).map(frameRow)),
+    ])));
+    at = Math.max(end, at + 1);
+  }
+  return element("ul.rows.stack", [...items, isCut && element("li.aside", "outer frames are missing")]);
+}
+
+/**
+ * @param {Data} data
+ * @param {import("./state.js").Store} store
+ */
+export function drawDetails(data, store) {
+  const index = store.state.site;
+  const site = data.sites[index];
+  /** @param {Operation} operation */
+  const isOnGpu = ({ kind }) => ["kernel", "copy", "memset"].includes(kind);
+  const onGpu = site.operations.filter(isOnGpu);
+  const onHost = site.operations.filter((operation) => !isOnGpu(operation));
+  const stackTitle = site.stack_count > 1
+    ? `Costliest of ${formatCount(site.stack_count)} stacks` : "Stack";
+  fill(coloured(byId("details"), data, index), [
+    ...detailsHeading(data, index),
+    ...(onGpu.length ? [element("h3", "On the GPU")] : []),
+    ...onGpu.map((operation) => operationCard(data, site, operation)),
+    ...(onHost.length ? [element("h3", "On the host"), hostCalls(onHost)] : []),
+    ...(site.callers.length ? [element("h3", "Called from"), callerList(data, store, site)] : []),
+    ...(site.frames.length ? [element("h3", stackTitle), stackList(site)] : []),
+  ]);
+}

@@ -1,0 +1,194 @@
+// The source listing, with each line's cost in the gutter.
+import { byId, element, fill, reveal } from "./dom.js";
+import { formatCounted, formatTime } from "./format.js";
+import { highlight } from "./highlight.js";
+import { amount } from "./parts.js";
+
+/** @typedef {import("./data.js").LineCost} LineCost */
+/** @typedef {import("./data.js").SourceFile} SourceFile */
+
+/**
+ * @typedef {object} GutterColumn
+ * @property {keyof import("./data.js").LineAmounts} field
+ * @property {string} title
+ * @property {string} hint
+ * @property {(cost: LineCost) => boolean} isNeeded A file has the column if any line needs it.
+ */
+
+/** @type {GutterColumn[]} */
+const GUTTER_COLUMNS = [
+  {
+    field: "total_ns",
+    title: "Total",
+    hint: "GPU time of this line and of the lines that it calls",
+    isNeeded: (cost) => cost.total_ns !== cost.self_ns,
+  },
+  {
+    field: "self_ns",
+    title: "Self",
+    hint: "GPU time of the work that this line launches itself",
+    isNeeded: (cost) => cost.self_ns !== 0,
+  },
+];
+
+export class SourceView {
+  /**
+   * @param {import("./data.js").Data} data
+   * @param {import("./state.js").Store} store
+   */
+  constructor(data, store) {
+    this.data = data;
+    this.store = store;
+    this.panel = byId("source");
+    this.menu = /** @type {HTMLSelectElement} */ (byId("source-file"));
+    /** @type {SourceFile | null} */
+    this.file = null;
+    /** @type {GutterColumn[]} */
+    this.columns = [];
+    this.isOwnClick = false;
+    fill(this.menu, data.files.map(({ label, path, self_ns: ns }) =>
+      element("option", ns ? `${label}  (${formatTime(ns)})` : label, { title: path })));
+    this.menu.hidden = data.files.length === 0;
+    this.menu.addEventListener("change", () => this.showCostliest(this.menu.selectedIndex));
+    store.watch(["place"], () => this.showPlace());
+  }
+
+  showPlace() {
+    const { place } = this.store.state;
+    const { path, line, label } = this.data.places[place];
+    const index = this.data.files.findIndex((file) => file.path === path);
+    if (index >= 0) {
+      this.showLine(index, line);
+      return;
+    }
+    const cure = place < this.data.sites.length && this.data.sites[place].cure;
+    this.file = null;
+    this.menu.selectedIndex = -1;
+    byId("source-note").hidden = true;
+    fill(this.panel, [element("p.empty", [
+      "No source line is known for ", element("code", label), cure ? `; ${cure}.` : ".",
+    ])]);
+  }
+
+  /** @param {number} index */
+  showCostliest(index) {
+    const costliest = this.data.files[index].costs.reduce((best, cost) =>
+      (Number(cost.self_ns) - Number(best.self_ns) ||
+        Number(cost.total_ns) - Number(best.total_ns)) > 0 ? cost : best);
+    this.store.apply({ place: this.data.places.findIndex(({ path, line }) =>
+      path === this.data.files[index].path && line === costliest.line) });
+  }
+
+  /**
+   * @param {number} index In the files.
+   * @param {number} line
+   */
+  showLine(index, line) {
+    const file = this.data.files[index];
+    const isNewFile = file !== this.file;
+    if (isNewFile) this.drawFile(file);
+    this.menu.selectedIndex = index;
+    for (const old of this.panel.querySelectorAll("[aria-current]")) {
+      old.removeAttribute("aria-current");
+    }
+    const row = this.panel.querySelector(`[data-line="${line}"]`);
+    if (!row) return;
+    row.setAttribute("aria-current", "true");
+    reveal(this.panel, row, this.isOwnClick && !isNewFile ? "nearest" : "centre");
+  }
+
+  /** @param {SourceFile} file */
+  drawFile(file) {
+    this.file = file;
+    this.columns = GUTTER_COLUMNS.filter((column) => file.costs.some(column.isNeeded));
+    byId("source-note").hidden = !file.warning;
+    byId("source-note").textContent = file.warning;
+    const head = element("tr", [
+      ...this.columns.map(({ title, hint }) => element("th", title, { title: hint })),
+      element("th"),
+      element("th.path", file.path, { title: file.path }),
+    ]);
+    fill(this.panel, [element("table", [element("thead", head), element("tbody", this.rows(file))])]);
+    this.panel.scrollLeft = 0;
+  }
+
+  /**
+   * The lines that have text or a cost, and a row for each stretch that is left out.
+   * @param {SourceFile} file
+   */
+  rows(file) {
+    const costs = new Map(file.costs.map((cost) => [cost.line, cost]));
+    /** @type {Map<number, import("./highlight.js").Token[]>} */
+    const texts = new Map();
+    for (const { first, lines } of file.excerpts) {
+      highlight(lines, file.path).forEach((tokens, offset) => texts.set(first + offset, tokens));
+    }
+    const rows = [];
+    let next = 1;
+    for (const line of [...new Set([...texts.keys(), ...costs.keys()])].sort((a, b) => a - b)) {
+      if (line > next && line <= file.line_count) rows.push(this.gapRow(line - next));
+      rows.push(this.lineRow(line, texts.get(line), costs.get(line)));
+      next = line + 1;
+    }
+    if (next <= file.line_count) rows.push(this.gapRow(file.line_count + 1 - next));
+    return rows;
+  }
+
+  /** @param {number} count */
+  gapRow(count) {
+    return element("tr.gap", element("td", `${formatCounted(count, "line")} left out`,
+      { colspan: this.columns.length + 2 }));
+  }
+
+  /**
+   * @param {number} line
+   * @param {import("./highlight.js").Token[] | undefined} tokens
+   * @param {LineCost | undefined} cost
+   */
+  lineRow(line, tokens, cost) {
+    const label = `${cost && cost.is_approximate ? "~" : ""}${line}`;
+    const code = tokens
+      ? tokens.map(({ kind, text }) => kind ? element(`span.${kind}`, text) : text)
+      : element("span.comment", this.placesOn(line).map((at) => this.data.places[at].call).join(", "));
+    const row = element(cost ? "tr.costly" : "tr", [
+      ...this.columns.map(({ field }) => this.gutterCell(field, cost ? cost[field] : 0)),
+      element("td.line", cost ? element("button", label, { type: "button" }) : label),
+      element("td.code", code),
+    ], { "data-line": line });
+    if (cost) row.addEventListener("click", () => this.choose(cost));
+    return row;
+  }
+
+  /**
+   * @param {string} field
+   * @param {import("./data.js").Amount} ns
+   */
+  gutterCell(field, ns) {
+    if (!ns) return element("td.gutter");
+    const cell = element(`td.gutter.${field}`, amount(field, ns));
+    // The root keeps a line of a few percent visible beside one of eighty.
+    cell.style.setProperty("--heat", Math.sqrt(Number(ns) / Number(this.data.totals.gpu_ns)).toFixed(3));
+    return cell;
+  }
+
+  /** @param {number} line */
+  placesOn(line) {
+    const { places } = this.data;
+    const path = this.file && this.file.path;
+    return [...places.keys()].filter((at) => places[at].line === line && places[at].path === path);
+  }
+
+  /**
+   * Selects the line's sites in turn, or from a line that only calls, the costliest site below it.
+   * @param {LineCost} cost
+   */
+  choose(cost) {
+    const own = this.placesOn(cost.line).filter((at) => at < this.data.sites.length);
+    const site = own.length
+      ? own[(own.indexOf(this.store.state.site) + 1) % own.length] : cost.costliest_site;
+    if (site === undefined || String(getSelection())) return;
+    this.isOwnClick = own.length > 0;
+    this.store.select(site);
+    this.isOwnClick = false;
+  }
+}

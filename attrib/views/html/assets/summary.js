@@ -1,0 +1,90 @@
+// The heading, totals, warnings and advice.
+import { byId, element, fill } from "./dom.js";
+import { formatCount, formatCounted, formatShare } from "./format.js";
+import { amount, fact, siteLink } from "./parts.js";
+
+/** @typedef {import("./data.js").Data} Data */
+/** @typedef {import("./state.js").Store} Store */
+
+/** @param {string[]} names */
+function devicesText(names) {
+  if (names.length === 0) return "";
+  if (names.length === 1) return ` on ${names[0]}`;
+  const count = formatCount(names.length);
+  return new Set(names).size === 1 ? ` on ${count} × ${names[0]}` : ` on ${count} GPUs`;
+}
+
+/** @param {Data} data */
+function drawHeading({ run, totals }) {
+  const started = new Date(run.start_ms).toISOString().slice(0, 16).replace("T", " ");
+  document.title = `${run.program} · attrib`;
+  fill(byId("title"), [run.program, element("span", devicesText(run.devices))]);
+  fill(byId("subtitle"), [
+    run.command && element("code", run.command, { title: run.command }),
+    element("span", totals.hosts > 1 ? formatCounted(totals.hosts, "host") : run.host),
+    totals.processes > 1 && element("span", `${formatCount(totals.processes)} processes`),
+    run.start_ms > 0 && element("span", `${started} UTC`),
+  ]);
+  fill(byId("footer"), [`Made by attrib ${run.version}`]);
+}
+
+/** @param {Data} data */
+function drawTotals({ totals }) {
+  const attributed = Number(totals.gpu_ns) - Number(totals.unattributed_ns);
+  const busy = Number(totals.busy_ns) / Math.max(totals.devices, 1);
+  /** @param {import("./dom.js").Child} text */
+  const small = (text) => element("small", text);
+  fill(byId("totals"), [
+    fact("GPU time", [
+      amount("gpu_ns", totals.gpu_ns),
+      totals.gpu_ns !== 0 && small(`${formatShare(attributed, totals.gpu_ns)} attributed`),
+    ]),
+    fact("Kernels", [
+      amount("launches", totals.launches),
+      totals.kernel_ns !== 0 && small(amount("kernel_ns", totals.kernel_ns)),
+    ]),
+    totals.copies !== 0 && fact("Copies", [
+      amount("copies", totals.copies), small(amount("copy_bytes", totals.copy_bytes)),
+    ]),
+    totals.memsets !== 0 && fact("Memsets", amount("memsets", totals.memsets)),
+    fact("Host wait", amount("wait_ns", totals.wait_ns)),
+    fact("Elapsed", [
+      amount("elapsed_ns", totals.elapsed_ns),
+      busy > 0 && small(`${totals.devices > 1 ? "average GPU" : "GPU"} busy ` +
+        formatShare(busy, totals.elapsed_ns)),
+    ]),
+  ]);
+}
+
+/**
+ * @param {Data} data
+ * @param {Store} store
+ */
+function suspectsNotice(data, store) {
+  return element("div.notice.suspects", [
+    element("b", "Candidates for a fault or hang: untimed launches, earliest first"),
+    element("ul", data.suspects.map(({ site, kernel, untimed }) => element("li", [
+      siteLink(data, store, site), " ", element("code", kernel), ` × ${formatCount(untimed)}`,
+    ]))),
+  ]);
+}
+
+/**
+ * @param {Data} data
+ * @param {Store} store
+ */
+export function drawSummary(data, store) {
+  drawHeading(data);
+  drawTotals(data);
+  fill(byId("notices"), [
+    data.run.filter && element("p.notice.filter", ["Only ", element("code", data.run.filter)]),
+    ...data.warnings.map((text) =>
+      element("p.notice.warning", [element("b", "Warning: "), element("span", text)])),
+    data.suspects.length > 0 && suspectsNotice(data, store),
+  ]);
+  byId("advice-panel").hidden = data.advice.length === 0;
+  fill(byId("advice"), data.advice.map(({ text, sites }) => element("li", [
+    element("p", text),
+    element("div.links", sites.slice(0, 6).map((site) => siteLink(data, store, site))),
+  ])));
+}

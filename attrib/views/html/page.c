@@ -1,0 +1,102 @@
+#include "attrib/views/html/page.h"
+
+#include <inttypes.h>
+
+#include "attrib/util/text.h"
+#include "attrib/views/text/phrases.h"
+
+#define MAX_SAFE_INTEGER ((INT64_C(1) << 53) - 1)
+
+json_t *page_text(const char *text)
+{
+	g_autofree char *visible = text ? text_visible(text) : NULL;
+
+	return json_text(visible);
+}
+
+json_t *page_amount(int64_t amount)
+{
+	return amount <= MAX_SAFE_INTEGER ? json_integer(amount) : json_sprintf("%" PRId64, amount);
+}
+
+void page_put_text(json_t *object, const char *name, const char *text)
+{
+	json_object_set_new(object, name, page_text(text));
+}
+
+void page_put_amount(json_t *object, const char *name, int64_t amount)
+{
+	json_object_set_new(object, name, page_amount(amount));
+}
+
+void page_put_metrics(json_t *object, const struct metrics *metrics)
+{
+#define X(field) page_put_amount(object, #field, metrics->field);
+	METRIC_FIELDS(X)
+#undef X
+}
+
+json_t *page_put_array(json_t *object, const char *name)
+{
+	json_object_set_new(object, name, json_array());
+	return json_object_get(object, name);
+}
+
+json_t *page_put_object(json_t *object, const char *name)
+{
+	json_object_set_new(object, name, json_object());
+	return json_object_get(object, name);
+}
+
+json_t *page_append_object(json_t *array)
+{
+	json_array_append_new(array, json_object());
+	return json_array_get(array, json_array_size(array) - 1);
+}
+
+static void append_place(json_t *places, const struct site *site)
+{
+	json_t *place = page_append_object(places);
+	g_autofree char *call = phrase_call(site);
+
+	page_put_text(place, "label", site->label);
+	page_put_text(place, "call", call);
+	page_put_text(place, "function", site->function);
+	page_put_text(place, "path", site->path);
+	json_put_number(place, "line", site->line);
+}
+
+uint32_t page_place(struct page *page, const struct site *site)
+{
+	const struct key_value *value = site_value(page->model, site);
+	void *index;
+
+	if (!g_hash_table_lookup_extended(page->place_index, value, NULL, &index)) {
+		index = GSIZE_TO_POINTER(json_array_size(page->places));
+		g_hash_table_insert(page->place_index, (void *)value, index);
+		append_place(page->places, value->site);
+	}
+	return GPOINTER_TO_UINT(index);
+}
+
+json_t *page_document(const struct model *model, struct error *err)
+{
+	const struct report_options options = {.keys = *KEY_LIST(BY_SITE), .wants_medians = true};
+	AUTO(report) *report = report_create(model, &options, err);
+
+	if (!report)
+		return NULL;
+
+	g_autoptr(json_t) document = json_object();
+	g_autoptr(GHashTable) place_index = g_hash_table_new(NULL, NULL);
+	struct page page = {model, report, document, page_put_array(document, "places"),
+			    place_index};
+
+	for (size_t i = 0; i < report->count; i++)
+		page_place(&page, report->rows[i].row->values[0]->site);
+	page_add_summary(&page);
+	page_add_sites(&page);
+	page_add_flame(&page);
+	page_add_sources(&page);
+	return page_add_timeline(&page, err) ? g_steal_pointer(&document) : NULL;
+}
