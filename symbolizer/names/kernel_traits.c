@@ -42,6 +42,7 @@ static const char *const forwarders[] = {
 	"cta_launch",
 	"cta_transform",
 	"transform_f",
+	"fill_function",
 	"launch",
 	"ParallelFor",
 	"ParallelForRNG",

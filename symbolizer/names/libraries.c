@@ -28,6 +28,8 @@ static const struct known_library libraries[] = {
 	{"cutlass", "CUTLASS", false},
 	{"cute", "CuTe", false},
 	{"rmm", "RMM", false},
+	{"cusparse", "cuSPARSE", false},
+	{"cudnn", "cuDNN", false},
 	{"cuco", "cuCollections", false},
 	{"cudf", "cuDF", false},
 	{"raft", "RAFT", false},

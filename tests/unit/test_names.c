@@ -83,6 +83,10 @@ static void short_names_keep_the_functor_and_element(void **state)
 		{"void mgpu::launch_box_cta_k<mgpu::launch_params_t<128, 1>, mgpu::transform<128, "
 		 "bfs(int)::{lambda(int)#3}>(int)::{lambda(int, int)#1}>(int)",
 		 "bfs lambda#3"},
+		{"void mgpu::launch_box_cta_k<mgpu::transform<mgpu::fill_function<int, "
+		 "mgpu::merge_sort_partitions<int*>(int)::{lambda(int)#1}>(int)::{lambda(int)#1}>("
+		 "int)::{lambda(int, int)#1}>(int)",
+		 "merge_sort_partitions lambda#1"},
 		{"void "
 		 "Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<main::["
 		 "lambda(int) "

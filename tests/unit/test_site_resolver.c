@@ -232,8 +232,8 @@ static void without_lines_the_function_or_address_stands_in(void **state)
 		     "step scale < main.cu:50 step", DOUBT_NO_DEBUG_INFO);
 	assert_chain(COPY(DRIVER, "split cudaMemcpy", "split main"), "main cudaMemcpy",
 		     DOUBT_DWO_MISSING);
-	assert_chain(COPY(DRIVER, "stripped ?9000", "stripped ?a000", "stripped ?1200",
-			  "stripped ?1100"),
+	assert_chain(COPY(DRIVER, "stripped ?9000", "stripped ?2000", "stripped ?a000",
+			  "stripped ?1200", "stripped ?1100"),
 		     "stripped+0x1200 cudaMemcpy", DOUBT_NO_DEBUG_INFO);
 	assert_chain(LAUNCH(DRIVER, "libstripped.so ?", "libstripped.so evaluate", MAIN),
 		     "main.cu:50 evaluate", DOUBT_NONE);

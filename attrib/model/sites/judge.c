@@ -236,24 +236,30 @@ static void mark_static_insides(struct judged_stack *stack)
 	}
 }
 
+static bool is_nameless_guess_in(const struct judged_frame *frame,
+				 const struct module_entry *module)
+{
+	return is_guess(frame) && !frame->function->name && frame->module == module;
+}
+
 /* In a stripped program nothing names the static runtime. But it is what calls the driver, and the
- * linker puts it after the program's own code. */
+ * linker puts it after the program's own code. So it reaches at least to the frame with the highest
+ * address, and the program's first frame lies below all of its frames. */
 static void mark_stripped_runtime(struct judged_stack *stack)
 {
-	struct judged_frame *frames = stack->frames;
-	size_t first = 0;
-	while (first < stack->depth && frames[first].role == ROLE_DRIVER)
+	struct judged_frame *first = stack->frames, *outside = stack->frames + stack->depth;
+	while (first < outside && first->role == ROLE_DRIVER)
 		first++;
-	size_t end = first;
-	for (; end < stack->depth && is_guess(&frames[end]) && !frames[end].function->name &&
-	       frames[end].module == frames[first].module;
-	     end++)
-		if (frames[end].row->address < frames[first].row->address) {
-			while (end-- > first)
-				decide(&frames[end], ROLE_RUNTIME,
-				       "probably the static CUDA runtime");
-			return;
-		}
+	const struct judged_frame *highest = first, *end = first;
+	for (; end < outside && is_nameless_guess_in(end, first->module); end++)
+		highest = end->row->address > highest->row->address ? end : highest;
+
+	int64_t lowest_address = INT64_MAX;
+	const struct judged_frame *own = first;
+	for (; own < end && (own <= highest || own->row->address >= lowest_address); own++)
+		lowest_address = MIN(lowest_address, own->row->address);
+	for (; own < end && first < own; first++)
+		decide(first, ROLE_RUNTIME, "probably the static CUDA runtime");
 }
 
 enum evidence {

@@ -1,139 +1,134 @@
 #include "attrib/views/explain/explanation.h"
 
 #include "attrib/model/format.h"
-#include "attrib/util/text.h"
+#include "attrib/views/text/screen.h"
 
-#define VALUE_COLUMN 13
-#define MAX_WIDTH 100
+#define INDENT 2
+#define VALUE_COLUMN 14
+#define NUMBER_WIDTH 9
 
-struct printer {
-	FILE *out;
-	size_t width;
-	bool color;
-};
-
-static void print_heading(const struct printer *printer, const char *text)
+static void print_line(struct screen *screen, enum style style, const char *text)
 {
-	g_autofree char *visible = text_visible(text);
-	fprintf(printer->out, "%s%s%s\n", printer->color ? "\033[1m" : "", visible,
-		printer->color ? "\033[0m" : "");
+	screen_flow(screen, style, INDENT, text);
+	screen_end_line(screen);
 }
 
-/* `value` is our own text, or has been made visible. */
-static void print_field(const struct printer *printer, const char *title, const char *value)
+static void print_field(struct screen *screen, const char *title, const char *value)
 {
-	fprintf(printer->out, "  %-*s", VALUE_COLUMN - 2, title);
-	text_print_wrapped(printer->out, value, VALUE_COLUMN, VALUE_COLUMN, printer->width);
+	if (!value)
+		return;
+	screen_skip(screen, INDENT);
+	screen_put(screen, STYLE_DIM, title);
+	screen_skip_to(screen, VALUE_COLUMN);
+	screen_flow(screen, STYLE_PLAIN, VALUE_COLUMN, value);
+	screen_end_line(screen);
 }
 
-static void print_list(const struct printer *printer, const char *title, const GPtrArray *items)
+static void print_list(struct screen *screen, const char *title, char *const *items, size_t count)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-	for (guint i = 0; i < items->len; i++) {
-		g_string_append(text, i ? ", " : "");
-		text_append_visible(text, items->pdata[i]);
-	}
-	if (items->len)
-		print_field(printer, title, text->str);
+	for (size_t i = 0; i < count; i++)
+		print_field(screen, i ? "" : title, items[i]);
 }
 
-static void print_outside_text(const struct printer *printer, const char *title, const char *value)
-{
-	g_autofree char *visible = text_visible(value);
-	if (value)
-		print_field(printer, title, visible);
-}
-
-static void print_meaning(const struct printer *printer, const struct explanation *explanation)
+static void print_meaning(struct screen *screen, const struct explanation *explanation)
 {
 	const struct kernel_lore *lore = &explanation->lore;
-	print_outside_text(printer, "Library", lore->library);
-	print_list(printer, "Functor", explanation->traits.functors);
-	print_list(printer, "Operation", explanation->traits.operations);
-	print_outside_text(printer, "Elements", explanation->traits.element);
+	const struct kernel_traits *traits = &explanation->traits;
+	print_field(screen, "Library", lore->library);
+	print_list(screen, "Functor", (char **)traits->functors->pdata, traits->functors->len);
+	print_list(screen, "Uses", (char **)traits->operations->pdata, traits->operations->len);
+	print_field(screen, "Elements", traits->element);
 	if (!explanation->is_known) {
-		print_field(
-			printer, "Does",
-			lore->library
-				? "This is not one of the library's kernels that attrib knows."
-				: "Unknown: it is not from a library that attrib knows, so look "
-				  "for its name in the program's own source.");
+		print_field(screen, "Does",
+			    lore->library ? "Unknown: attrib does not know this one of its kernels."
+					  : "Unknown: it is from no library that attrib knows, so "
+					    "it may be yours.");
 		return;
 	}
-	fputs("\nInferred from the name\n", printer->out);
-	print_field(printer, "Does", lore->does);
-	if (lore->calls)
-		print_field(printer, "Comes from", lore->calls);
+	screen_end_line(screen);
+	print_line(screen, STYLE_PLAIN, "Inferred from the name:");
+	print_field(screen, "Does", lore->does);
+	g_auto(GStrv) calls = g_strsplit(lore->calls ? lore->calls : "", "\n", -1);
+	print_list(screen, "Comes from", calls, g_strv_length(calls));
 }
 
-static void print_site(const struct printer *printer, const struct row *row, size_t label_width)
+/* Leaves the cursor where the site goes. */
+static void print_numbers(struct screen *screen, enum style style, const char *time,
+			  const char *launches)
+{
+	screen_put_right(screen, style, time, INDENT + NUMBER_WIDTH);
+	screen_put_right(screen, style, launches, INDENT + NUMBER_WIDTH);
+	screen_skip(screen, INDENT);
+}
+
+static void print_site(struct screen *screen, const struct row *row, size_t call_column)
 {
 	const struct site *site = row->values[0]->site;
-	g_autofree char *label = text_visible(site->label);
-	g_autofree char *call = text_visible(site->call);
-	struct number_text time = format_time(row->metrics.kernel_ns);
-	fprintf(printer->out, "  %*s%s  %9s  %s%*s  %s", (int)(9 - MIN(9, text_width(time.text))),
-		"", time.text, format_count(row->metrics.launches).text, label,
-		(int)(label_width - text_width(label)), "", call);
+	print_numbers(screen, STYLE_PLAIN, format_time(row->metrics.kernel_ns).text,
+		      format_count(row->metrics.launches).text);
+	screen_put(screen, STYLE_SITE, site->label);
+	screen_skip_to(screen, call_column);
+	screen_flow(screen, STYLE_PLAIN, call_column, site->call);
 	if (site->ordinal)
-		fprintf(printer->out, " #%u", site->ordinal);
-	fputs(row->doubt ? "  (approximate)\n" : "\n", printer->out);
+		screen_flowf(screen, STYLE_PLAIN, call_column, " #%u", site->ordinal);
+	if (row->doubt)
+		screen_flow(screen, STYLE_WARNING, call_column, " (approximate)");
+	screen_end_line(screen);
 }
 
-static void print_sites(const struct printer *printer, const struct model *model,
-			const struct row *kernel)
+static void print_sites(struct screen *screen, const struct model *model, const struct row *kernel)
 {
 	AUTO(table) *sites = row_break_down(model, kernel, KEY_LIST(BY_SITE));
-	size_t label_width = text_width("site");
-	for (size_t i = 0; i < sites->count; i++) {
-		g_autofree char *label = text_visible(sites->rows[i]->values[0]->site->label);
-		label_width = MAX(label_width, text_width(label));
-	}
-	fprintf(printer->out, "  %9s  %9s  %-*s  %s\n", "GPU time", "launches", (int)label_width,
-		"site", "call");
+	size_t label_width = screen_text_width("site");
 	for (size_t i = 0; i < sites->count; i++)
-		print_site(printer, sites->rows[i], label_width);
+		label_width =
+			MAX(label_width, screen_text_width(sites->rows[i]->values[0]->site->label));
+	size_t call_column = 2 * (INDENT + NUMBER_WIDTH) + INDENT + label_width + INDENT;
+
+	print_numbers(screen, STYLE_DIM, "GPU time", "launches");
+	screen_put(screen, STYLE_DIM, "site");
+	screen_skip_to(screen, call_column);
+	print_line(screen, STYLE_DIM, "call");
+	for (size_t i = 0; i < sites->count; i++)
+		print_site(screen, sites->rows[i], call_column);
 }
 
-static void print_launches(const struct printer *printer, const struct explanation *explanation,
-			   const char *profile_label)
+static void print_launches(struct screen *screen, const struct explanation *explanation,
+			   const char *profile)
 {
 	const struct table *kernels = explanation->kernels;
-	g_autofree char *profile = text_visible(profile_label);
 	if (!kernels->count)
-		fprintf(printer->out, "\nNo kernel launched in %s matches this name.\n", profile);
+		screen_flowf(screen, STYLE_PLAIN, 0, "No kernel launched in %s matches this name.",
+			     profile);
 	else if (kernels->count == 1)
-		fprintf(printer->out, "\nLaunched in %s by\n", profile);
+		screen_flowf(screen, STYLE_PLAIN, 0, "Launched in %s by:", profile);
 	else
-		fprintf(printer->out,
-			"\n%zu kernels in %s match as much of the name as was given.\n",
-			kernels->count, profile);
+		screen_flowf(screen, STYLE_PLAIN, 0,
+			     "%zu kernels in %s match as much of the name as was given:",
+			     kernels->count, profile);
+	screen_end_line(screen);
 
 	for (size_t i = 0; i < kernels->count; i++) {
 		if (kernels->count > 1) {
-			fputc('\n', printer->out);
-			print_heading(printer, kernels->rows[i]->values[0]->label);
+			screen_end_line(screen);
+			print_line(screen, STYLE_BOLD, kernels->rows[i]->values[0]->label);
 		}
-		print_sites(printer, explanation->model, kernels->rows[i]);
+		print_sites(screen, explanation->model, kernels->rows[i]);
 	}
 }
 
 void explanation_print_text(FILE *out, const struct explanation *explanation,
 			    const char *profile_label, bool with_full_name)
 {
-	size_t width = terminal_width(out);
-	struct printer printer = {out, width ? CLAMP(width, 40, MAX_WIDTH) : MAX_WIDTH,
-				  terminal_wants_color(out)};
-	format_set_unicode(terminal_is_utf8());
-
-	print_heading(&printer, explanation->short_name);
+	AUTO(screen) *screen = screen_create(out);
+	print_line(screen, STYLE_BOLD, explanation->short_name);
 	if (with_full_name)
-		print_outside_text(&printer, "Full name", explanation->demangled);
-	print_meaning(&printer, explanation);
+		print_field(screen, "Full name", explanation->demangled);
+	print_meaning(screen, explanation);
+	screen_end_line(screen);
 	if (explanation->kernels)
-		print_launches(&printer, explanation, profile_label);
+		print_launches(screen, explanation, profile_label);
 	else
-		fputs("\nFor the lines that launch it, record the program with `attrib run` and "
-		      "ask again.\n",
-		      out);
+		print_line(screen, STYLE_DIM,
+			   "For the lines that launch it, record the program with `attrib run`.");
 }
