@@ -40,7 +40,7 @@ static const struct family families[] = {
 	{"transform_kernel",
 	 KIND_ELEMENTWISE,
 	 {THRUST, "Applies a functor to each element and stores the result.",
-	  "thrust::transform\nthrust::copy\ncub::DeviceTransform::Transform"}},
+	  "thrust::transform\ncub::DeviceTransform::Transform"}},
 	{"ParallelForAgent static_kernel dynamic_kernel for_each for_each_n_closure "
 	 "for_each_kernel",
 	 KIND_ELEMENTWISE,
@@ -232,6 +232,8 @@ static const struct family families[] = {
 
 /* Stands in a name's words where a permutation_iterator follows a plain one, so is the output. */
 #define PERMUTED_OUTPUT "@permuted_output"
+/* And this, where the user gave a functor. */
+#define OWN_FUNCTOR "@own_functor"
 #define IDENTITY "identity __identity identity_functor"
 
 static const struct clue clues[] = {
@@ -294,6 +296,10 @@ static const struct clue clues[] = {
 	 "transform_iterator transform_input_iterator_t transform_pair_of_input_iterators_t", NULL,
 	 "Reduces the results of a functor over the elements.",
 	 "thrust::transform_reduce\nthrust::count_if\nthrust::count\nthrust::inner_product"},
+
+	{KIND_REDUCTION, OWN_FUNCTOR, "plus minimum maximum multiplies",
+	 "Reduces the results of a functor over the elements.",
+	 "thrust::transform_reduce\ncub::DeviceReduce::TransformReduce"},
 
 	{KIND_SELECTION, "equal_to", NULL, "Keeps the first of each run of equal elements.",
 	 "thrust::unique\ncub::DeviceSelect::Unique"},
@@ -399,6 +405,8 @@ bool kernel_lore_find(const char *name, const struct kernel_traits *traits,
 	struct words words = {.all = all}, head = {.all = in_head};
 	collect_words(&words, text);
 	collect_words(&head, traits->head);
+	if (traits->functors->len)
+		g_hash_table_add(all, g_strdup(OWN_FUNCTOR));
 
 	/* The arguments of somebody's own kernel say nothing about what it does. */
 	const struct family *family = find_family(traits->library ? &words : &head);

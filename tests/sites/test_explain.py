@@ -48,6 +48,8 @@ def explain(tmp_path):
             "thrust::system::detail::generic::detail::max_element_reduction<float, long> > >()",
             "thrust::max_element",
         ),
+        ("cub::DeviceReduceKernel<float*, cuda::std::plus<float> >", "thrust::reduce"),
+        ("cub::DeviceReduceKernel<float*, cuda::std::plus<>, square>", "thrust::transform_reduce"),
         ("DeviceRadixSortOnesweepKernel", "thrust::sort"),
         ("void cub::CUB_200700_900_NS::DeviceRadixSortOnesw…", "thrust::sort"),
         (

@@ -241,6 +241,8 @@ static void without_lines_the_function_or_address_stands_in(void **state)
 
 static void a_line_that_may_be_wrong_is_marked(void **state)
 {
+	assert_chain(LAUNCH(STUB, "app go /usr/include/x.h:0", "plugin.so step /p/step.cu:0", MAIN),
+		     "step go < main.cu:50 step", DOUBT_LINES_MERGED);
 	assert_chain(LAUNCH(STUB, "app main /p/main.cu:50 !missing"), "main.cu:50 scale",
 		     DOUBT_FRAME_MISSING);
 	assert_chain(LAUNCH(STUB, THRUST("transform"), "app main /p/main.cu:50 !indirect"),

@@ -141,10 +141,10 @@ static bool hides_launch(const struct judged_stack *stack, size_t index,
 			 const struct judged_frame *callee)
 {
 	bool is_named = callee->function->name && callee->function->by_symbol;
-	bool caller_has_line = index < stack->depth && stack->frames[index].has_line;
+	bool caller_has_source = index < stack->depth && stack->frames[index].has_source;
 	return stack->kernel_name &&
-	       (!is_named ||
-		(!caller_has_line && g_str_has_prefix(callee->function->name, "cudaLaunchKernel")));
+	       (!is_named || (!caller_has_source &&
+			      g_str_has_prefix(callee->function->name, "cudaLaunchKernel")));
 }
 
 /* "libcublas", for a call into a stripped library's insides. */

@@ -12,6 +12,8 @@ static const struct {
 	[DOUBT_BINARY_CHANGED] =
 		{"a binary changed or vanished before it could be read",
 		 "run again, and leave the binary alone until the profile is saved"},
+	[DOUBT_LINES_MERGED] = {"the compiler merged the calls of several lines into one",
+				"build that file with -Xcompiler -O0 to tell them apart"},
 	[DOUBT_FRAME_MISSING] = {"a tail call may have removed the function that made the call",
 				 "build with -Xcompiler -fno-optimize-sibling-calls"},
 	[DOUBT_FOLDED] =
@@ -36,7 +38,7 @@ const char *site_doubt_cure(enum site_doubt doubt)
 	return doubts[doubt].cure;
 }
 
-static enum site_doubt doubt_without_line(const struct profile_module *module)
+static enum site_doubt doubt_without_source(const struct profile_module *module)
 {
 	switch (module->debug) {
 	case MODULE_DEBUG_DWO_MISSING:
@@ -53,7 +55,7 @@ static enum site_doubt doubt_without_line(const struct profile_module *module)
  * Only a callee that the user could have called by name can have had one of theirs before it. */
 static bool is_callable_by_name(const struct judged_frame *callee)
 {
-	return callee->has_line || callee->role == ROLE_STUB || callee->function->library ||
+	return callee->has_source || callee->role == ROLE_STUB || callee->function->library ||
 	       callee->function->by_symbol;
 }
 
@@ -66,7 +68,7 @@ static bool may_lack_frame(const struct judged_frame *frame, const struct judged
 	/* Entry points of shared libraries and callbacks are what function pointers are for. */
 	bool is_plausible_target =
 		callee->role == ROLE_GLUE ||
-		(callee->role == ROLE_LIBRARY && (callee->is_by_rule || !callee->has_line));
+		(callee->role == ROLE_LIBRARY && (callee->is_by_rule || !callee->has_source));
 	return (frame->row->flags & FRAME_INDIRECT_CALL) && !is_plausible_target;
 }
 
@@ -92,8 +94,10 @@ enum site_doubt doubt_of_frame(const struct profile *profile, const struct judge
 		return stack->is_cut ? DOUBT_STACK_CUT : DOUBT_NO_USER_CODE;
 
 	const struct judged_frame *frame = &stack->frames[index];
+	if (!frame->has_source)
+		return doubt_without_source(profile_module(profile, frame->row->module));
 	if (!frame->has_line)
-		return doubt_without_line(profile_module(profile, frame->row->module));
+		return DOUBT_LINES_MERGED;
 	if (index != stack->site)
 		return DOUBT_NONE;
 	if (index > 0 && may_lack_frame(frame, &stack->frames[index - 1]))

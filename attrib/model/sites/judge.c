@@ -80,7 +80,7 @@ static bool apply_library_defaults(const struct catalog *catalog, struct judged_
 	if (apply_default(frame, frame->function->by_name) || apply_generated(frame) ||
 	    apply_namespace(catalog, frame) || apply_default(frame, by_module))
 		return true;
-	if (frame->has_line)
+	if (frame->has_source)
 		return apply_default(frame, catalog->files[frame->row->file].by_path);
 	return apply_default(frame, frame->function->by_symbol) ||
 	       apply_default(frame, frame->module->by_package);
@@ -90,7 +90,7 @@ static void apply_defaults(const struct catalog *catalog, struct judged_frame *f
 {
 	if (apply_library_defaults(catalog, frame))
 		return;
-	if (frame->has_line)
+	if (frame->has_source)
 		decide(frame, ROLE_USER, "user code");
 	else if (frame->module->name)
 		decide(frame, ROLE_USER, "user code without debug information");
@@ -137,8 +137,9 @@ static const struct judged_frame *judge_alone(struct judge *judge, uint32_t id)
 		.row = row,
 		.function = &catalog->functions[row->function],
 		.module = &catalog->modules[row->module],
-		.has_line = catalog->files[row->file].path && row->line && !lacks_inlines,
+		.has_source = catalog->files[row->file].path && !lacks_inlines,
 	};
+	frame->has_line = frame->has_source && row->line;
 	apply_defaults(catalog, frame);
 	apply_rules(catalog, frame);
 	return frame;
@@ -210,7 +211,7 @@ static void mark_host_wrapper(struct judge *judge, const char *kernel_symbol)
 			decide(frame, ROLE_STUB, "the kernel's host wrapper");
 			break;
 		}
-		if (frame->role != ROLE_RUNTIME && frame->has_line)
+		if (frame->role != ROLE_RUNTIME && frame->has_source)
 			break;
 	}
 	stack->kernel_name = kernel_symbol ? signature_of(judge, kernel_symbol)->name : NULL;
@@ -218,7 +219,7 @@ static void mark_host_wrapper(struct judge *judge, const char *kernel_symbol)
 
 static bool is_guess(const struct judged_frame *frame)
 {
-	return frame->role == ROLE_USER && !frame->has_line && !frame->is_by_rule;
+	return frame->role == ROLE_USER && !frame->has_source && !frame->is_by_rule;
 }
 
 /* A library that is linked in statically has insides with all sorts of names, or none. */
@@ -227,11 +228,12 @@ static void mark_static_insides(struct judged_stack *stack)
 	const struct judged_frame *entry = NULL;
 	for (size_t i = stack->depth; i-- > 0;) {
 		struct judged_frame *frame = &stack->frames[i];
-		if (frame->has_line || (entry && entry->module != frame->module))
+		if (frame->has_source || (entry && entry->module != frame->module))
 			entry = NULL;
 		if (entry && is_guess(frame))
 			decide(frame, entry->role, entry->reason);
-		else if (!frame->has_line && frame->function->by_symbol && frame->role != ROLE_USER)
+		else if (!frame->has_source && frame->function->by_symbol &&
+			 frame->role != ROLE_USER)
 			entry = frame;
 	}
 }
@@ -265,13 +267,13 @@ static void mark_stripped_runtime(struct judged_stack *stack)
 enum evidence {
 	EVIDENCE_ADDRESS,
 	EVIDENCE_SYMBOL,
-	EVIDENCE_LINE,
+	EVIDENCE_SOURCE,
 };
 
 static enum evidence evidence_of(const struct judge *judge, const struct judged_frame *frame)
 {
-	if (frame->has_line)
-		return EVIDENCE_LINE;
+	if (frame->has_source)
+		return EVIDENCE_SOURCE;
 	bool is_stripped = profile_module(judge->catalog->profile, frame->row->module)->debug ==
 			   MODULE_DEBUG_EXPORTS;
 	return frame->function->name && !is_stripped ? EVIDENCE_SYMBOL : EVIDENCE_ADDRESS;

@@ -13,7 +13,8 @@ struct judged_frame {
 	const struct module_entry *module;
 	const char *reason;
 	enum frame_role role;
-	bool has_line;
+	bool has_source; /* debug information covers it */
+	bool has_line;   /* with source, only the compiler's merging of lines loses it */
 	bool is_by_rule;
 };
 

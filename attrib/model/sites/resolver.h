@@ -11,6 +11,7 @@ enum site_doubt {
 	DOUBT_NO_DEBUG_INFO,  /* a function or module+offset, but no line */
 	DOUBT_DWO_MISSING,    /* split DWARF without its other half */
 	DOUBT_BINARY_CHANGED, /* or unreadable, when the profile was made */
+	DOUBT_LINES_MERGED,   /* one instruction makes the calls of several lines */
 	DOUBT_FRAME_MISSING,  /* a tail call removed the frame that made the call */
 	DOUBT_FOLDED,         /* identical functions share the code, so it may be a twin's line */
 	DOUBT_STACK_CUT,      /* the walk ended before any user code */
