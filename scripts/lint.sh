@@ -34,6 +34,17 @@ tidy() {
 		{ grep -v 'warnings\? generated' || true; }
 }
 
+# Debian keeps eslint's own modules where only Debian's build of node looks for them.
+web_lint() {
+	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs ESLINT_USE_FLAT_CONFIG=false \
+		eslint --format unix "$@"
+}
+
+# The modules import one another's types, so they are always checked together.
+web_types() {
+	tsc -p attrib/views/html
+}
+
 c_family='\.(c|h|cu|cuh|cpp|hpp)$'
 if $fix; then
 	check "$c_family" clang-format -i
@@ -44,6 +55,8 @@ check '\.py$' ruff check -q
 check '\.py$' ruff format -q --check
 check '^(?!tests/|test_apps/).*\.py$' mypy --no-error-summary
 check '\.sh$|^\.ci/run$' shellcheck -x
+check '\.js$' web_lint
+check '\.js$' web_types
 check '\.c$' tidy
 
 if ((${#failed[@]})); then

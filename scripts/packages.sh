@@ -33,17 +33,20 @@ requirements() {
 		test  libdebuginfod1     runtime libdebuginfod.so.1
 		test  openmpi-bin        program mpirun
 		test  man-db             program man
+		test  chromium           browser chromium
 		test  python3-venv       module ensurepip
 		lint  clang-format       program clang-format
 		lint  clang-tidy         program clang-tidy
 		lint  shellcheck         program shellcheck
+		lint  eslint             program eslint
+		lint  node-typescript    program tsc
 		lint  libcmocka-dev      library cmocka
 		lint  python3-venv       module ensurepip
 	END
 }
 
 # These go into a virtual environment under build/, leaving the system's Python alone.
-declare -A python_tools=([test]="pytest pytest-xdist" [lint]="ruff mypy")
+declare -A python_tools=([test]="pytest pytest-xdist playwright" [lint]="ruff mypy")
 
 has() {
 	case $1 in
@@ -53,6 +56,8 @@ has() {
 	module) python3 -c "import $2" ;;
 	runtime) PATH=$PATH:/sbin ldconfig -p | grep "$2" ;;
 	package) ! command -v dpkg || dpkg -s "$2" ;;
+	# Ubuntu has Chromium only as a snap. There the page's tests take Chrome, or are skipped.
+	browser) command -v "$2" || ! grep -x ID=debian /etc/os-release ;;
 	esac >/dev/null 2>&1
 }
 
