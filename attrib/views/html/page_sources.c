@@ -75,7 +75,6 @@ static void append_cost(json_t *costs, struct page *page, const struct line_cost
 	json_put_number(object, "line", line->line);
 	page_put_amount(object, "self_ns", line->self.gpu_ns);
 	page_put_amount(object, "total_ns", line->total.gpu_ns);
-	page_put_amount(object, "wait_ns", line->self.wait_ns);
 	json_object_set_new(object, "is_approximate", json_boolean(line->is_approximate));
 	if (sites->count)
 		json_put_number(object, "costliest_site",

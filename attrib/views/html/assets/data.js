@@ -53,7 +53,7 @@ import { byId } from "./dom.js";
  */
 
 /**
- * @typedef {Record<"self_ns" | "total_ns" | "wait_ns", Amount>} LineAmounts
+ * @typedef {Record<"self_ns" | "total_ns", Amount>} LineAmounts
  * @typedef {LineAmounts & {line: number, is_approximate: boolean,
  *   costliest_site?: number}} LineCost
  * @typedef {{path: string, label: string, warning: string | null, self_ns: Amount,

@@ -64,7 +64,8 @@ function shapeList({ shapes, shape_count: count }) {
   return element("ul.shapes", [
     ...shapes.map((shape) => element("li.dotted", [
       element("code", shape.label),
-      count > 1 && element("span", [`${formatCount(shape.launches)} × in `, amount("gpu_ns", shape.gpu_ns)]),
+      count > 1 &&
+        element("span", [`${formatCount(shape.launches)} × in `, amount("gpu_ns", shape.gpu_ns)]),
       shape.registers > 0 && element("span", formatCounted(shape.registers, "register")),
       shape.shared_bytes > 0 && element("span", [amount("bytes", shape.shared_bytes), " shared"]),
     ])),
@@ -156,7 +157,8 @@ function stackList({ frames, stack_is_cut: isCut }) {
     ])));
     at = Math.max(end, at + 1);
   }
-  return element("ul.rows.stack", [...items, isCut && element("li.aside", "outer frames are missing")]);
+  if (isCut) items.push(element("li.aside", "outer frames are missing"));
+  return element("ul.rows.stack", items);
 }
 
 /**

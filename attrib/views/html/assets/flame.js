@@ -1,4 +1,4 @@
-// The flame graph, from the outermost function down. Each box is a call, with the line that made it.
+// The flame graph, from the outermost function down. A box is a call, and the line that made it.
 import { byId, element, fill, hideTooltip, onKeys, showTooltip } from "./dom.js";
 import { formatCount, formatCounted, formatShare, formatTime } from "./format.js";
 import { coloured, placeLabel } from "./parts.js";
@@ -99,7 +99,7 @@ export class FlameView {
   draw() {
     const { placed, aboveCount } = this.layOut();
     this.buttons = new Map(placed.map(({ box, depth, left, width }) => {
-      const button = this.button(box);
+      const button = this.button(box, width);
       button.classList.toggle("above", depth < aboveCount);
       button.classList.toggle("thin", width < 0.025);
       button.style.left = `${100 * left}%`;
@@ -114,11 +114,16 @@ export class FlameView {
     this.markSelected();
   }
 
-  /** @param {Box} box */
-  button(box) {
+  /**
+   * @param {Box} box
+   * @param {number} width
+   */
+  button(box, width) {
+    // Side by side, "thrust::t…" and "thrust::t…" would say nothing.
+    const name = width < 0.2 ? box.name.replace(/^(?:\w+::)+(?=.)/, "") : box.name;
     const where = box.place < 0 ? "" : placeLabel(this.data, box.place);
     const button = element(box.site < 0 ? "button.box" : "button.box.site", [
-      element("b", box.name), " ", element("span", where), " ", element("span", formatTime(box.ns)),
+      element("b", name), " ", element("span", where), " ", element("span", formatTime(box.ns)),
     ], { type: "button", tabindex: -1, "data-ns": box.ns, "data-site": box.site });
     button.addEventListener("click", () => this.choose(box));
     button.addEventListener("dblclick", () => this.zoom(box));

@@ -56,6 +56,9 @@ export class SitesView {
     });
     /** @type {number[]} The matching sites, in order. */
     this.order = [];
+    const longest = data.sites.reduce((most, _, site) =>
+      Math.max(most, placeLabel(data, site).length), 0);
+    byId("sites").style.setProperty("--label-length", String(longest));
     this.drawHead();
     this.listen();
     store.watch(["search", "sort"], () => this.drawRows());

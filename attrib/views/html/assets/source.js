@@ -12,7 +12,7 @@ import { amount } from "./parts.js";
  * @property {keyof import("./data.js").LineAmounts} field
  * @property {string} title
  * @property {string} hint
- * @property {(cost: LineCost) => boolean} isNeeded A file has the column if any line needs it.
+ * @property {(cost: LineCost) => boolean} isShown A file has the column if any line shows it.
  */
 
 /** @type {GutterColumn[]} */
@@ -20,14 +20,14 @@ const GUTTER_COLUMNS = [
   {
     field: "total_ns",
     title: "Total",
-    hint: "GPU time of this line and of the lines that it calls",
-    isNeeded: (cost) => cost.total_ns !== cost.self_ns,
+    hint: "GPU time of this line with the lines that it calls",
+    isShown: (cost) => cost.total_ns !== cost.self_ns,
   },
   {
     field: "self_ns",
     title: "Self",
     hint: "GPU time of the work that this line launches itself",
-    isNeeded: (cost) => cost.self_ns !== 0,
+    isShown: (cost) => cost.self_ns !== 0,
   },
 ];
 
@@ -57,7 +57,7 @@ export class SourceView {
     const { place } = this.store.state;
     const { path, line, label } = this.data.places[place];
     const index = this.data.files.findIndex((file) => file.path === path);
-    if (index >= 0) {
+    if (index >= 0 && line > 0) {
       this.showLine(index, line);
       return;
     }
@@ -100,7 +100,7 @@ export class SourceView {
   /** @param {SourceFile} file */
   drawFile(file) {
     this.file = file;
-    this.columns = GUTTER_COLUMNS.filter((column) => file.costs.some(column.isNeeded));
+    this.columns = GUTTER_COLUMNS.filter((column) => file.costs.some(column.isShown));
     byId("source-note").hidden = !file.warning;
     byId("source-note").textContent = file.warning;
     const head = element("tr", [
@@ -108,7 +108,8 @@ export class SourceView {
       element("th"),
       element("th.path", file.path, { title: file.path }),
     ]);
-    fill(this.panel, [element("table", [element("thead", head), element("tbody", this.rows(file))])]);
+    const body = element("tbody", this.rows(file));
+    fill(this.panel, [element("table", [element("thead", head), body])]);
     this.panel.scrollLeft = 0;
   }
 
@@ -149,9 +150,10 @@ export class SourceView {
     const label = `${cost && cost.is_approximate ? "~" : ""}${line}`;
     const code = tokens
       ? tokens.map(({ kind, text }) => kind ? element(`span.${kind}`, text) : text)
-      : element("span.comment", this.placesOn(line).map((at) => this.data.places[at].call).join(", "));
+      : element("span.comment", this.callsOn(line));
     const row = element(cost ? "tr.costly" : "tr", [
-      ...this.columns.map(({ field }) => this.gutterCell(field, cost ? cost[field] : 0)),
+      ...this.columns.map(({ field, isShown }) =>
+        cost && isShown(cost) ? this.gutterCell(field, cost[field]) : element("td.gutter")),
       element("td.line", cost ? element("button", label, { type: "button" }) : label),
       element("td.code", code),
     ], { "data-line": line });
@@ -164,10 +166,10 @@ export class SourceView {
    * @param {import("./data.js").Amount} ns
    */
   gutterCell(field, ns) {
-    if (!ns) return element("td.gutter");
     const cell = element(`td.gutter.${field}`, amount(field, ns));
     // The root keeps a line of a few percent visible beside one of eighty.
-    cell.style.setProperty("--heat", Math.sqrt(Number(ns) / Number(this.data.totals.gpu_ns)).toFixed(3));
+    const heat = Math.sqrt(Number(ns) / Number(this.data.totals.gpu_ns));
+    cell.style.setProperty("--heat", heat.toFixed(3));
     return cell;
   }
 
@@ -176,6 +178,11 @@ export class SourceView {
     const { places } = this.data;
     const path = this.file && this.file.path;
     return [...places.keys()].filter((at) => places[at].line === line && places[at].path === path);
+  }
+
+  /** @param {number} line One whose text is missing. */
+  callsOn(line) {
+    return this.placesOn(line).map((at) => this.data.places[at].call).join(", ");
   }
 
   /**

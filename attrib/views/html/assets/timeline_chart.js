@@ -61,7 +61,8 @@ export class TimelineChart {
     pen.textBaseline = "middle";
     const layers = this.layers(span);
     const peak = Math.max(...layers[layers.length - 1].top, 1e-4);
-    this.ceiling = peak > 1 ? Math.ceil(peak - 0.01) : roundUpNicely(peak);
+    const step = peak > 1 ? 1 : 10 ** Math.floor(Math.log10(peak));
+    this.ceiling = step * Math.ceil(peak / step - 0.01);
     this.paintLoadAxis();
     this.paintTimeAxis(span);
     for (const layer of layers.reverse()) this.paintLayer(layer.colour, layer.top);
@@ -118,7 +119,8 @@ export class TimelineChart {
     this.pen.fillRect(CHART.left, y, this.width, CHART.strip);
     this.useColour(siteColour(this.data, site));
     addLoad(this.emptyColumns(), this.data.timeline, site, span).forEach((load, column) => {
-      if (load > 0) this.pen.fillRect(CHART.left + column * CHART.column, y, CHART.column, CHART.strip);
+      const x = CHART.left + column * CHART.column;
+      if (load > 0) this.pen.fillRect(x, y, CHART.column, CHART.strip);
     });
     this.label("selected", CHART.left - 7, y + CHART.strip / 2, "right");
   }
@@ -128,7 +130,8 @@ export class TimelineChart {
       const y = Math.round(this.floor - part * (this.floor - CHART.top));
       this.useColour("--rule");
       this.pen.fillRect(CHART.left, y, this.width, 1);
-      this.label(`${Number((100 * part * this.ceiling).toPrecision(3))}%`, CHART.left - 7, y, "right");
+      const percent = Number((100 * part * this.ceiling).toPrecision(3));
+      this.label(`${percent}%`, CHART.left - 7, y, "right");
     }
   }
 
