@@ -3,23 +3,10 @@
 /* A destroyed graph's operations may still come, so this many of such graphs' nodes are kept. */
 #define MAX_DESTROYED_NODES (128 << 10)
 
-#define MAX_VERSIONS 64
 #define MAX_SEARCHED_NODES 1024
-#define MAX_LAUNCHES 4096
+#define MAX_LAUNCHES 65536
 /* Other threads' graphs may lie between those that one instantiation made. */
 #define MAX_GRAPHS_BETWEEN 256
-
-struct version {
-	int64_t until_ns;
-	struct node_origin origin;
-};
-
-struct node {
-	uint64_t id;
-	uint64_t original; /* that it was cloned from */
-	struct node_origin origin;
-	GArray *history; /* struct version, oldest first; NULL until an update */
-};
 
 struct timed_launch {
 	int64_t from_ns;
@@ -39,7 +26,7 @@ struct graph {
 	uint64_t first_nested_id;
 	bool numbering_unknown; /* an operation has contradicted first_nested_id */
 	bool has_conditional;
-	bool destroyed;
+	size_t destroyed_weight; /* 0 while it lives */
 };
 
 struct graphs {
@@ -50,15 +37,6 @@ struct graphs {
 	GQueue destroyed;
 	size_t destroyed_nodes;
 };
-
-static void node_free(void *pointer)
-{
-	struct node *node = pointer;
-
-	if (node->history)
-		g_array_unref(node->history);
-	g_free(node);
-}
 
 static void graph_free(void *pointer)
 {
@@ -140,34 +118,6 @@ static struct node *ensure_node(struct graphs *graphs, uint64_t id, uint32_t gra
 	return node;
 }
 
-static const struct node_origin *origin_at(const struct node *node, int64_t instant_ns)
-{
-	const struct node_origin *origin = &node->origin;
-
-	for (unsigned i = node->history ? node->history->len : 0; i-- > 0;) {
-		const struct version *version = &g_array_index(node->history, struct version, i);
-		if (version->until_ns <= instant_ns)
-			break;
-		origin = &version->origin;
-	}
-	return origin;
-}
-
-static void change_origin(struct node *node, const struct node_origin *origin, int64_t time_ns)
-{
-	if (node->origin.stack == origin->stack && node->origin.kernel == origin->kernel)
-		return;
-	if (!node->history)
-		node->history = g_array_new(false, false, sizeof(struct version));
-	g_array_append_vals(node->history, &(struct version){time_ns, node->origin}, 1);
-	node->origin = *origin;
-	if (node->history->len > MAX_VERSIONS) {
-		/* What lies further back is then unknown, and not wrong. */
-		g_array_remove_index(node->history, 0);
-		g_array_index(node->history, struct version, 0).origin.stack = 0;
-	}
-}
-
 static struct node_origin origin_in(struct graphs *graphs, const struct spool_node *record)
 {
 	return (struct node_origin){
@@ -232,12 +182,13 @@ static void update_node(struct graphs *graphs, const struct spool_node *record)
 	if (!node || !origin.kernel || origin.kernel == node->origin.kernel)
 		return;
 	origin.type = SPOOL_NODE_KERNEL;
-	change_origin(node, &origin, record->time_ns);
+	node_change_origin(node, &origin, record->time_ns);
 }
 
 static void unlist(struct graphs *graphs, struct graph *graph)
 {
-	g_queue_unlink(graph->destroyed ? &graphs->destroyed : &graphs->live, &graph->link);
+	g_queue_unlink(graph->destroyed_weight ? &graphs->destroyed : &graphs->live, &graph->link);
+	graphs->destroyed_nodes -= graph->destroyed_weight;
 	g_hash_table_remove(graphs->graphs, GUINT_TO_POINTER(graph->id));
 }
 
@@ -320,7 +271,7 @@ static void take_origins(const GPtrArray *nodes, const GPtrArray *sources, int64
 		struct node_origin origin = {.type = node->origin.type};
 		if (sources && sources->len == nodes->len)
 			origin = ((struct node *)sources->pdata[i])->origin;
-		change_origin(node, &origin, time_ns);
+		node_change_origin(node, &origin, time_ns);
 	}
 }
 
@@ -331,7 +282,7 @@ static void refresh_origins(const struct graphs *graphs, const GPtrArray *nodes,
 		struct node *node = nodes->pdata[i];
 		const struct node *original = find_node(graphs, node->original);
 		struct node_origin origin = original ? original->origin : (struct node_origin){0};
-		change_origin(node, &origin, time_ns);
+		node_change_origin(node, &origin, time_ns);
 	}
 }
 
@@ -371,18 +322,15 @@ static void destroy_graph(struct graphs *graphs, const struct spool_graph *recor
 	struct graph *graph = find_graph(graphs, record->graph);
 
 	/* One that is cloned and destroyed within a call has been flattened into an executable. */
-	if (!graph || graph->destroyed ||
+	if (!graph || graph->destroyed_weight ||
 	    (record->correlation && graph->correlation == record->correlation))
 		return;
-	while (graphs->destroyed_nodes > MAX_DESTROYED_NODES && graphs->destroyed.head) {
-		struct graph *oldest = graphs->destroyed.head->data;
-		graphs->destroyed_nodes -= MIN(weight(oldest), graphs->destroyed_nodes);
-		forget_graph(graphs, oldest);
-	}
+	while (graphs->destroyed_nodes > MAX_DESTROYED_NODES)
+		forget_graph(graphs, graphs->destroyed.head->data);
 	g_queue_unlink(&graphs->live, &graph->link);
 	g_queue_push_tail_link(&graphs->destroyed, &graph->link);
-	graph->destroyed = true;
-	graphs->destroyed_nodes += weight(graph);
+	graph->destroyed_weight = weight(graph);
+	graphs->destroyed_nodes += graph->destroyed_weight;
 }
 
 void graphs_apply(struct graphs *graphs, const struct spool_entry *entry)
@@ -439,7 +387,7 @@ static const struct node_origin *only_origin_of(const struct graph *executable, 
 
 	for (unsigned i = 0; kernel && i < MIN(executable->nested->len, MAX_SEARCHED_NODES); i++) {
 		const struct node_origin *origin =
-			origin_at(executable->nested->pdata[i], launch_ns);
+			node_origin_at(executable->nested->pdata[i], launch_ns);
 		if (origin->kernel != kernel)
 			continue;
 		if (found && found->stack != origin->stack)
@@ -461,18 +409,18 @@ const struct node_origin *graphs_origin(struct graphs *graphs,
 					  : announced;
 
 	/* Another kernel than the node's shows an update that went unrecorded. */
-	if (node && could_make(origin_at(node, launch_ns), kernel))
-		return origin_at(node, launch_ns);
+	if (node && could_make(node_origin_at(node, launch_ns), kernel))
+		return node_origin_at(node, launch_ns);
 	if (!executable)
 		return NULL;
-	executable->numbering_unknown |= node && origin_at(node, launch_ns)->stack;
+	executable->numbering_unknown |= node && node_origin_at(node, launch_ns)->stack;
 	return only_origin_of(executable, kernel, launch_ns);
 }
 
 static void add_operations(GPtrArray *origins, const GPtrArray *nodes, int64_t launch_ns)
 {
 	for (unsigned i = 0; i < nodes->len; i++) {
-		const struct node_origin *origin = origin_at(nodes->pdata[i], launch_ns);
+		const struct node_origin *origin = node_origin_at(nodes->pdata[i], launch_ns);
 		if (origin->type >= SPOOL_NODE_KERNEL && origin->type <= SPOOL_NODE_MEMSET)
 			g_ptr_array_add(origins, (void *)origin);
 	}

@@ -1,20 +1,12 @@
 /* Follows a process's CUDA graphs, to tell which call made the node behind a replayed operation.
  *
- * A node's origin is copied along as graphs are cloned, embedded and instantiated. Updates give a
- * node a history, because they can be in the spool ahead of operations that ran before them. */
+ * A node's origin is copied along as graphs are cloned, embedded and instantiated. */
 #pragma once
 
 #include <glib.h>
 
 #include "attrib/record/definitions.h"
-
-/* The call that captured or added a node. `stack` and `kernel` are rows of the profile. */
-struct node_origin {
-	const char *api;
-	uint32_t stack;
-	uint32_t kernel;
-	enum spool_node_type type;
-};
+#include "attrib/record/graph_node.h"
 
 struct graphs;
 

@@ -1,0 +1,27 @@
+/* A graph's node, and the call that it is charged to. Updates give a node a history, because they
+ * can be in the spool ahead of operations that ran before them. */
+#pragma once
+
+#include <glib.h>
+
+#include "cupti_hooks/spool_format.h"
+
+/* The call that captured or added a node. `stack` and `kernel` are rows of the profile. */
+struct node_origin {
+	const char *api;
+	uint32_t stack;
+	uint32_t kernel;
+	enum spool_node_type type;
+};
+
+struct node {
+	uint64_t id;
+	uint64_t original; /* that it was cloned from */
+	struct node_origin origin;
+	GArray *history; /* NULL until an update */
+};
+
+void node_free(void *pointer);
+
+const struct node_origin *node_origin_at(const struct node *node, int64_t instant_ns);
+void node_change_origin(struct node *node, const struct node_origin *origin, int64_t time_ns);
