@@ -1,0 +1,78 @@
+#include "attrib/commands/reading.h"
+#include "attrib/views/tui/browse.h"
+#include "attrib/views/tui/terminal.h"
+
+struct settings {
+	const char *by;
+	int sort;
+	struct reading_options reading;
+};
+
+extern const struct command browse_command;
+
+static bool read_keys(const struct settings *settings, struct key_list *keys, struct error *err)
+{
+	bool is_split = settings->reading.filter.split_at;
+	const char *default_keys = is_split ? "site,phase" : "site";
+
+	if (!key_list_parse(settings->by ? settings->by : default_keys, keys, err))
+		return false;
+	if (!is_split && (key_list_find(keys, BY_PHASE) >= 0 || key_list_find(keys, BY_SIZE) >= 0))
+		return error_set(err, "phases and sizes need --split-at FILE:LINE, naming the line "
+				      "that sets up each one");
+	return true;
+}
+
+static int browse_main(void *pointer, int operand_count, char **operands)
+{
+	const struct settings *settings = pointer;
+	struct browse_options options = {.order = settings->sort};
+	struct error err;
+
+	if (!read_keys(settings, &options.keys, &err))
+		return command_misused(&browse_command, "%s", err.message);
+
+	AUTO(reading) *reading = NULL;
+	int status = reading_open(&browse_command, &settings->reading, operand_count, operands,
+				  &reading);
+	if (status != STATUS_OK)
+		return status;
+
+	g_autofree char *marks = NULL;
+	options.label = reading->label;
+	if (!terminal_check(&err) ||
+	    !browse(reading->model, &reading->rules, &options, &marks, &err))
+		return command_fail(&err);
+	if (marks)
+		command_note("to keep your marks, add them to .attribrc or pass %s", marks);
+	return STATUS_OK;
+}
+
+static const struct option_spec options[] = {
+	{"by", 'b', OPTION_TEXT, offsetof(struct settings, by), "KEY[,KEY...]",
+	 "what the first view's rows are, as for report; b changes it", group_key_names},
+	{"sort", 's', OPTION_CHOICE, offsetof(struct settings, sort), NULL,
+	 "the order of the rows; s changes it", sort_order_names},
+	{0},
+};
+
+const struct command browse_command = {
+	.name = "browse",
+	.position = 45,
+	.operands = "[FILE...]",
+	.summary = "Explore sites, kernels, callers and source in the terminal",
+	.details =
+		"Lists the sites by cost, with the source around the selected one. Enter opens a "
+		"site's kernels and stack, 1 to 5 change the view, / searches, ? lists the keys "
+		"and q quits.\n\n"
+		"Several files are merged. With none, the newest profile in the current folder is "
+		"read.",
+	.examples = "attrib browse\n"
+		    "attrib browse --sort wait softmax.1.attrib\n"
+		    "attrib browse --range solve job.rank*.attrib\n",
+	.groups = (const struct option_group[]){{"Options", options, 0},
+						READING_GROUPS(struct settings, reading),
+						{0}},
+	.settings_size = sizeof(struct settings),
+	.main = browse_main,
+};

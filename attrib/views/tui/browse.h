@@ -1,0 +1,15 @@
+/* The terminal browser, for the command. view.h and browser.h describe its parts. */
+#pragma once
+
+#include "attrib/model/table.h"
+
+struct browse_options {
+	const char *label; /* of the files */
+	struct key_list keys;
+	enum sort_order order;
+};
+
+/* Runs until the user quits. `*rules` are the model's, and are replaced when the user marks code.
+ * `*marks` is set to the options that would do the same, or NULL; release it with g_free. */
+bool browse(struct model *model, struct site_rules **rules, const struct browse_options *options,
+	    char **marks, struct error *err);

@@ -1,0 +1,89 @@
+/* What the browser's parts share.
+ *
+ *	browser.c       the loop, and the actions that are the same in every view
+ *	frame.c         the screen's layout: title, tabs, view, source pane and status line
+ *	dialogs.c       menus and the search prompt
+ *	marks.c         changing what counts as user code
+ *	list_view.c     tables and call trees, over outline.c and columns.c
+ *	detail_view.c   an opened row, and text_pages.c, over page.c
+ *	source_view.c   a whole file, and source_pane.c, over listing.c
+ *
+ * Nothing here reads events, except an opened row for its medians. */
+#pragma once
+
+#include "attrib/model/format.h"
+#include "attrib/views/tui/terminal.h"
+#include "attrib/views/tui/view.h"
+
+enum tab {
+	TAB_SITES,
+	TAB_KERNELS,
+	TAB_CALLERS,
+	TAB_TOP_DOWN,
+	TAB_NOTES,
+	TAB_COUNT,
+};
+
+/* What follows from the model's rules. */
+struct overview {
+	char **title; /* two or more lines */
+	GPtrArray *warnings;
+	GPtrArray *advice;
+	struct listings *listings;
+};
+
+struct browser {
+	struct model *model;
+	struct site_rules **rules;
+	size_t mark_count; /* the last rules are the user's marks */
+	const char *label;
+	struct overview overview;
+
+	struct view *tabs[TAB_COUNT];
+	enum tab tab;
+	GPtrArray *opened; /* of struct view *, over the tab; the last is shown */
+
+	GString *needle;
+	bool is_searching; /* the prompt is up */
+	bool is_exact;
+	int pane_scroll;
+	char *message; /* shown until the next key */
+	enum ink message_ink;
+	bool is_done;
+	struct error *err;
+	bool has_failed;
+};
+
+struct view *browser_view(const struct browser *browser);
+/* Takes the view. */
+void browser_open(struct browser *browser, struct view *view);
+void browser_say(struct browser *browser, enum ink ink, const char *format, ...) PRINTF_LIKE(3);
+/* Takes the rules, and shows everything anew. */
+void browser_set_rules(struct browser *browser, struct site_rules *rules);
+
+/* format_time, or whole nanoseconds if the user asked for them. */
+struct number_text browser_time(const struct browser *browser, int64_t ns);
+int64_t browser_gpu_ns(const struct browser *browser);
+
+/* frame.c: begins a frame and paints it, leaving terminal_end_frame to the caller. */
+struct area frame_paint(struct browser *browser);
+
+/* dialogs.c */
+struct choice {
+	int value;
+	const char *name;
+	const char *meaning;
+};
+/* Returns the chosen value, or -1. */
+int dialog_choose(struct browser *browser, const char *title, const struct choice *choices,
+		  size_t count, int current);
+void dialog_search(struct browser *browser);
+
+/* marks.c */
+void marks_add(struct browser *browser, const char *kind);
+void marks_undo(struct browser *browser);
+/* As options for a shell; NULL if there are none. Release with g_free. */
+char *marks_describe(const struct browser *browser);
+
+/* editor.c */
+void editor_open(struct browser *browser, struct subject subject);

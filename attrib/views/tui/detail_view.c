@@ -1,0 +1,386 @@
+#include "attrib/model/medians.h"
+#include "attrib/views/text/phrases.h"
+#include "attrib/views/tui/detail.h"
+#include "attrib/views/tui/views.h"
+
+#define LABEL_WIDTH 11
+#define MAX_SITES 6
+/* Medians take a pass over the whole profile. Up to this many events, nobody notices. */
+#define MAX_EVENTS_FOR_PROMPT_MEDIANS 200000
+
+static void write_fact(struct detail *detail, const char *label, enum ink ink, const char *text)
+{
+	struct line *line = page_add(&detail->page, 0);
+
+	line_put(line, INK_DIM, label);
+	line_skip_to(line, LABEL_WIDTH);
+	page_flow(&detail->page, line, ink, text);
+}
+
+static void add_part(GString *list, const struct detail *detail, int64_t count,
+		     const char *singular, const char *plural, int64_t ns)
+{
+	if (count > 0)
+		phrase_add(list, "%s (%s)", format_counted(count, singular, plural).text,
+			   browser_time(detail->browser, ns).text);
+}
+
+static void write_gpu_time(struct detail *detail, const struct metrics *metrics)
+{
+	g_autoptr(GString) parts = g_string_new(NULL);
+
+	add_part(parts, detail, metrics->launches, "kernel", "kernels", metrics->kernel_ns);
+	add_part(parts, detail, metrics->copies, "copy", "copies", metrics->copy_ns);
+	add_part(parts, detail, metrics->memsets, "memset", "memsets", metrics->memset_ns);
+
+	g_autofree char *text = g_strdup_printf(
+		"%s, %s of all: %s", browser_time(detail->browser, metrics->gpu_ns).text,
+		format_share(metrics->gpu_ns, browser_gpu_ns(detail->browser)).text, parts->str);
+	write_fact(detail, "GPU time", INK_PLAIN, parts->len ? text : "none");
+}
+
+static void write_host_time(struct detail *detail, const struct metrics *metrics)
+{
+	const struct browser *browser = detail->browser;
+	g_autoptr(GString) text = g_string_new(browser_time(browser, metrics->host_ns).text);
+
+	if (metrics->wait_ns)
+		phrase_add(text, "%s of it waiting", browser_time(browser, metrics->wait_ns).text);
+	if (metrics->allocs)
+		phrase_add(text, "%s allocating (%s) and freeing",
+			   browser_time(browser, metrics->alloc_ns).text,
+			   format_bytes(metrics->alloc_bytes).text);
+	else if (metrics->frees)
+		phrase_add(text, "%s freeing", browser_time(browser, metrics->alloc_ns).text);
+	if (metrics->failed_calls)
+		phrase_add(
+			text, "%s",
+			format_counted(metrics->failed_calls, "failed call", "failed calls").text);
+	if (metrics->host_ns || metrics->failed_calls)
+		write_fact(detail, "host time", INK_PLAIN, text->str);
+}
+
+static void write_idle_time(struct detail *detail, const struct row *row)
+{
+	const struct browser *browser = detail->browser;
+	g_autoptr(GString) text = g_string_new(browser_time(browser, row->metrics.idle_ns).text);
+	int64_t idle_ns;
+	const struct site *before = row_site_before_gap(browser->model, row, &idle_ns);
+
+	g_string_append(text, " before its work");
+	if (before)
+		phrase_add(text, "%s of it after %s",
+			   idle_ns == row->metrics.idle_ns ? "all"
+							   : browser_time(browser, idle_ns).text,
+			   before->label);
+	if (row->metrics.idle_ns)
+		write_fact(detail, "GPU idle", INK_PLAIN, text->str);
+}
+
+static void write_spread(struct detail *detail, const struct row *row)
+{
+	const struct browser *browser = detail->browser;
+	AUTO(table) *members = spread_members(browser->model);
+	struct spread spread;
+
+	if (!row_spread(browser->model, members, row, &spread))
+		return;
+
+	g_autofree char *text = g_strdup_printf(
+		"per %s: min %s, mean %s, max %s in %s", group_key_names[spread.slowest->key],
+		browser_time(browser, spread.min_ns).text,
+		browser_time(browser, spread.mean_ns).text,
+		browser_time(browser, spread.max_ns).text, spread.slowest->label);
+	write_fact(detail, "balance", INK_PLAIN, text);
+}
+
+static void write_doubt(struct detail *detail, const struct row *row)
+{
+	if (row->doubt == DOUBT_NONE)
+		return;
+
+	const char *cure = site_doubt_cure(row->doubt);
+	g_autofree char *text =
+		g_strconcat(site_doubt_cause(row->doubt), cure ? "; " : NULL, cure, NULL);
+	write_fact(detail, "in doubt", INK_WARM, text);
+}
+
+static void write_summary(struct detail *detail)
+{
+	const struct row *row = detail->whole->rows[0];
+
+	write_gpu_time(detail, &row->metrics);
+	write_host_time(detail, &row->metrics);
+	write_idle_time(detail, row);
+	write_spread(detail, row);
+	write_doubt(detail, row);
+}
+
+void detail_put_figures(const struct detail *detail, const struct table *table,
+			const struct row *row, struct line *line)
+{
+	const struct browser *browser = detail->browser;
+	const struct metrics *metrics = &row->metrics;
+	const struct duration_stats *stats =
+		metrics->launches ? &row->kernel_stats : &row->transfer_stats;
+	int64_t operations = metrics_operations(metrics);
+	int time_width = MAX(shown_width(browser_time(browser, table->total.gpu_ns).text), 7);
+	int count_width = shown_width(format_count(detail->whole->rows[0]->events).text);
+	bool is_of_one_kind = !row->values[0]->site && stats->count > 0;
+
+	line_put_right(line, metrics->gpu_ns ? INK_BOLD : INK_DIM,
+		       metrics->gpu_ns ? browser_time(browser, metrics->gpu_ns).text : "-",
+		       time_width);
+	line_put_right(line, heat_ink(metrics->gpu_ns, browser_gpu_ns(browser)),
+		       metrics->gpu_ns ? format_share(metrics->gpu_ns, browser_gpu_ns(browser)).text
+				       : "",
+		       7);
+	line_put_right(line, INK_PLAIN, format_count(operations ? operations : row->events).text,
+		       count_width + 2);
+	line_put(line, INK_DIM, is_of_one_kind ? glyph(" × ", " x ") : "");
+	line_skip(line, is_of_one_kind ? 0 : 3);
+	if (!row->values[0]->site)
+		line_put_right(line, INK_PLAIN,
+			       is_of_one_kind ? browser_time(browser, stats_mean_ns(stats)).text
+					      : "",
+			       time_width);
+	line_skip(line, row->values[0]->site ? 0 : 2);
+}
+
+static void write_sites(struct detail *detail)
+{
+	const struct model *model = detail->browser->model;
+	const struct table *sites = detail->sites;
+	bool folds = sites->count > MAX_SITES + 1;
+
+	if (sites->count == 1 && detail->site &&
+	    sites->rows[0]->values[0] == site_value(model, detail->site))
+		return;
+	page_add_heading(&detail->page, "Sites");
+	for (size_t i = 0; i < sites->count; i++) {
+		if (folds && i == MAX_SITES) {
+			struct page_line *more = page_add_stop(&detail->page, 0);
+
+			page_put_fold(more, &detail->shows_all_sites);
+			line_putf(more->line, INK_DIM, "%s more",
+				  format_count((int64_t)(sites->count - i)).text);
+			if (!detail->shows_all_sites)
+				return;
+		}
+
+		struct page_line *stop = page_add_stop(&detail->page, 2);
+		detail_put_figures(detail, sites, sites->rows[i], stop->line);
+		page_put_site(stop, sites->rows[i]);
+	}
+}
+
+static void (*const sections[])(struct detail *detail) = {
+	write_summary,
+	write_sites,
+	detail_write_operations,
+	detail_write_stack,
+};
+
+static void write_detail(struct page *page)
+{
+	struct detail *detail = (struct detail *)page;
+
+	if (detail->whole->count == 0) {
+		line_put(page_add(page, 0), INK_PLAIN, "The filter now leaves this out.");
+		return;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+		sections[i](detail);
+}
+
+static void find_medians(struct detail *detail)
+{
+	struct browser *browser = detail->page.view.browser;
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	struct error err;
+
+	for (size_t i = 0; i < detail->operations->count; i++)
+		g_ptr_array_add(rows, detail->operations->rows[i]);
+	if (!medians_compute(browser->model, rows, &err))
+		browser_say(browser, INK_WARNING, "%s", err.message);
+}
+
+static bool has_few_events(const struct profile *profile)
+{
+	int64_t events = 0;
+
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_SUMMARIES); id++)
+		amount_add(&events, profile_summary(profile, id)->count);
+	return events <= MAX_EVENTS_FOR_PROMPT_MEDIANS;
+}
+
+static void load(struct detail *detail, const struct site *site, GPtrArray *entries)
+{
+	const struct model *model = detail->browser->model;
+	const struct entry *heaviest = heaviest_entry(entries);
+
+	detail->site = site;
+	detail->entries = g_ptr_array_ref(entries);
+	detail->whole = table_of_entries(model, entries, &(struct key_list){.count = 0});
+	detail->sites = table_of_entries(model, entries, KEY_LIST(BY_SITE));
+	detail->operations = table_of_entries(model, entries, KEY_LIST(BY_OPERATION));
+	detail->stacks = table_of_entries(model, entries, KEY_LIST(BY_STACK));
+	detail->folds = g_new0(struct operation_folds, detail->operations->count + 1);
+	detail->folds[0].is_open = true;
+	detail->stack = 0;
+	detail->page.subject =
+		heaviest ? subject_of_site(site ? site : heaviest->site) : (struct subject){0};
+	detail->page.subject.entry = heaviest;
+	if (has_few_events(model_profile(model)))
+		find_medians(detail);
+}
+
+static void detail_unload(struct view *view)
+{
+	struct detail *detail = (struct detail *)view;
+
+	page_clear(&detail->page);
+	g_ptr_array_unref(detail->entries);
+	table_destroy(detail->whole);
+	table_destroy(detail->sites);
+	table_destroy(detail->operations);
+	table_destroy(detail->stacks);
+	g_free(detail->folds);
+}
+
+/* Shows the stack from its top, with the cursor on its site. */
+static void show_stack(struct detail *detail)
+{
+	struct view *view = &detail->page.view;
+
+	page_rewrite(&detail->page);
+	view->top = view->cursor = detail->stack_line;
+	for (size_t i = detail->stack_line; i < page_count(view); i++) {
+		const struct page_line *line =
+			&g_array_index(detail->page.lines, struct page_line, i);
+
+		if (line->subject.frame && line->subject.frame->is_site) {
+			view->cursor = i;
+			break;
+		}
+	}
+	view_move(view, 0);
+}
+
+/* Becomes the page of the site that now has the entry. */
+static void detail_reload(struct view *view, const struct entry *entry)
+{
+	struct detail *detail = (struct detail *)view;
+	AUTO(table) *sites = table_create(detail->browser->model, KEY_LIST(BY_SITE));
+	g_autoptr(GPtrArray) nothing = g_ptr_array_new();
+
+	for (size_t i = 0; i < sites->count; i++) {
+		const struct row *row = sites->rows[i];
+
+		if (g_ptr_array_find(row->entries, entry, NULL)) {
+			g_free(view->title);
+			view->title = site_row_title(row);
+			load(detail, row->values[0]->site, row->entries);
+			show_stack(detail);
+			return;
+		}
+	}
+	load(detail, NULL, nothing);
+}
+
+static void detail_destroy(struct view *view)
+{
+	detail_unload(view);
+	page_deinit((struct page *)view);
+	g_free(view);
+}
+
+static void toggle_operations(struct detail *detail)
+{
+	bool are_all_open = true;
+
+	for (size_t i = 0; i < detail->operations->count; i++)
+		are_all_open &= detail->folds[i].is_open;
+	for (size_t i = 0; i < detail->operations->count; i++)
+		detail->folds[i].is_open = !are_all_open;
+}
+
+static void find_medians_patiently(struct detail *detail)
+{
+	struct browser *browser = detail->page.view.browser;
+
+	browser_say(browser, INK_PLAIN, "Reading the events...");
+	frame_paint(browser);
+	terminal_end_frame();
+	g_clear_pointer(&browser->message, g_free);
+	find_medians(detail);
+}
+
+static bool detail_act(struct view *view, enum action action)
+{
+	struct detail *detail = (struct detail *)view;
+	size_t stacks = MAX(detail->stacks->count, 1);
+	bool *fold =
+		view->cursor < page_count(view)
+			? g_array_index(detail->page.lines, struct page_line, view->cursor).fold
+			: NULL;
+
+	if (action == ACTION_FRAMES ||
+	    (fold == &detail->shows_library && (action == ACTION_OPEN || action == ACTION_TOGGLE ||
+						action == (*fold ? ACTION_FOLD : ACTION_UNFOLD)))) {
+		detail->shows_library = !detail->shows_library;
+		show_stack(detail);
+	} else if (action == ACTION_NEXT || action == ACTION_PREVIOUS) {
+		detail->stack = (detail->stack + (action == ACTION_NEXT ? 1 : stacks - 1)) % stacks;
+		show_stack(detail);
+	} else if (action == ACTION_MEDIANS) {
+		find_medians_patiently(detail);
+		page_rewrite(&detail->page);
+	} else if (action == ACTION_TOGGLE_ALL) {
+		toggle_operations(detail);
+		page_rewrite(&detail->page);
+	} else {
+		return page_act(view, action);
+	}
+	return true;
+}
+
+static GPtrArray *detail_entries(const struct view *view)
+{
+	return g_ptr_array_ref(((const struct detail *)view)->entries);
+}
+
+static const char *detail_hints(const struct view *view)
+{
+	const struct frame_verdict *frame = view_subject(view).frame;
+
+	if (frame && !frame->is_user)
+		return "f:fold frames|U:mark as mine|] [:other stacks|p:source|e:edit";
+	if (frame)
+		return "f:library frames|L:mark as library|] [:other "
+		       "stacks|e:edit|p:source|a:annotate";
+	return "Space:unfold|f:whole stack|c:callers|p:source|e:edit|a:annotate|x:exact times";
+}
+
+static const struct view_type detail_type = {
+	PAGE_METHODS,
+	.pane = PANE_IF_ROOMY,
+	.hints = detail_hints,
+	.act = detail_act,
+	.destroy = detail_destroy,
+	.entries = detail_entries,
+	.unload = detail_unload,
+	.reload = detail_reload,
+};
+
+struct view *detail_view_create(struct browser *browser, const char *title, const struct site *site,
+				GPtrArray *entries)
+{
+	struct detail *detail = g_new0(struct detail, 1);
+
+	page_init(&detail->page, (struct view){&detail_type, browser, .title = g_strdup(title)},
+		  write_detail);
+	detail->browser = browser;
+	load(detail, site, entries);
+	return &detail->page.view;
+}

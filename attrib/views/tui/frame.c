@@ -1,0 +1,257 @@
+#include <string.h>
+
+#include "attrib/views/tui/browser.h"
+#include "attrib/views/tui/prose.h"
+#include "attrib/views/tui/source_pane.h"
+
+#define MIN_WIDTH 30
+#define MIN_HEIGHT 6
+#define TALL_SCREEN 28   /* has room for the title's second line */
+#define SIDE_BY_SIDE 170 /* columns from which the source goes beside the view */
+#define ROOMY_BODY 36    /* rows from which an opened row gets a source pane too */
+#define MIN_SPLIT_BODY 10
+#define MAX_MESSAGE_ROWS 3
+
+static struct area take_rows(struct area *area, int count)
+{
+	struct area taken = {area->top, area->left, count, area->width};
+
+	area->top += count;
+	area->height -= count;
+	return taken;
+}
+
+static void paint_headline(const struct browser *browser, struct area area)
+{
+	AUTO(line) *line = line_create(area.width);
+	const char *headline = browser->overview.title[0];
+	const char *figures = strrchr(headline, ':');
+	g_autofree char *subject =
+		g_strndup(headline, figures ? (size_t)(figures - headline) : strlen(headline));
+
+	line_skip(line, 1);
+	line_put_name(line, INK_BOLD, subject, MAX(line_room(line) - shown_width(figures), 12));
+	line_put(line, INK_PLAIN, figures);
+	if (shown_width(browser->label) + 4 <= line_room(line))
+		line_put_right(line, INK_DIM, browser->label, line_room(line) - 1);
+	terminal_paint(area, 0, line, SHADE_NONE);
+}
+
+static void paint_title(const struct browser *browser, struct area *screen)
+{
+	char **title = browser->overview.title;
+	bool is_tall = screen->height >= TALL_SCREEN;
+
+	paint_headline(browser, take_rows(screen, 1));
+	/* Lines after the second name the filter, which must never be out of sight. */
+	for (guint i = is_tall ? 1 : 2; i < g_strv_length(title) && screen->height > 4; i++) {
+		AUTO(line) *line = line_create(screen->width);
+
+		line_putf(line, i == 1 ? INK_DIM : INK_WARM, " %s", title[i]);
+		terminal_paint(take_rows(screen, 1), 0, line, SHADE_NONE);
+	}
+}
+
+static void put_tab(const struct browser *browser, enum tab tab, struct line *line)
+{
+	const char *title = browser->tabs[tab]->title;
+
+	if (tab == browser->tab) {
+		line_putf(line, browser->opened->len ? INK_KEY : INK_TAB, " %d %s ", tab + 1,
+			  title);
+		return;
+	}
+	line_putf(line, INK_DIM, " %d ", tab + 1);
+	line_putf(line, INK_PLAIN, "%s ", title);
+}
+
+static void put_tabs(const struct browser *browser, struct line *line)
+{
+	const struct overview *overview = &browser->overview;
+
+	for (enum tab tab = 0; tab < TAB_COUNT; tab++)
+		put_tab(browser, tab, line);
+	if (overview->warnings->len)
+		line_putf(line, INK_WARNING, "(%s)",
+			  format_counted(overview->warnings->len, "warning", "warnings").text);
+	else if (overview->advice->len)
+		line_putf(line, INK_DIM, "(%s)",
+			  format_counted(overview->advice->len, "tip", "tips").text);
+}
+
+static void put_trail(const struct browser *browser, struct line *line)
+{
+	const GPtrArray *opened = browser->opened;
+
+	put_tab(browser, browser->tab, line);
+	for (guint i = 0; i < opened->len; i++) {
+		const struct view *view = opened->pdata[i];
+		bool is_last = i + 1 == opened->len;
+
+		if (i > 0 && i + 2 < opened->len)
+			continue;
+		line_put(line, INK_DIM, glyph("› ", "> "));
+		if (is_last)
+			line_put(line, INK_TAB, " ");
+		line_put_name(line, is_last ? INK_TAB : INK_PLAIN, view->title,
+			      is_last ? line_room(line) - 1 : line->limit / 4);
+		line_put(line, is_last ? INK_TAB : INK_PLAIN, " ");
+	}
+}
+
+static void paint_tabs(const struct browser *browser, struct area area)
+{
+	AUTO(line) *line = line_create(area.width);
+
+	if (browser->opened->len)
+		put_trail(browser, line);
+	else
+		put_tabs(browser, line);
+	terminal_paint(area, 0, line, SHADE_NONE);
+}
+
+static void paint_row(const struct view *view, struct area area, int row)
+{
+	size_t index = view->top + (size_t)row;
+	bool is_selected =
+		index == view->cursor && (!view->type->is_stop || view->type->is_stop(view, index));
+	AUTO(line) *line = line_create(area.width);
+
+	line_put(line, INK_KEY, is_selected ? glyph("▌", ">") : " ");
+	view->type->draw(view, index, line);
+	line_mark_matches(line, view->browser->needle->str);
+	terminal_paint(area, row, line, is_selected ? SHADE_CURSOR : SHADE_NONE);
+}
+
+static void paint_view(struct view *view, struct area area)
+{
+	if (view->type->draw_heading) {
+		AUTO(line) *line = line_create(area.width);
+
+		line_skip(line, 1);
+		view->type->draw_heading(view, line);
+		terminal_paint(take_rows(&area, 1), 0, line, SHADE_NONE);
+	}
+	view_scroll(view, MAX(area.height, 1));
+	for (int row = 0; row < area.height && view->top + (size_t)row < view->type->count(view);
+	     row++)
+		paint_row(view, area, row);
+}
+
+static bool has_pane(const struct view *view, struct area body)
+{
+	bool is_roomy = body.width >= SIDE_BY_SIDE || body.height >= ROOMY_BODY;
+
+	if (view->type->pane == PANE_NEVER || body.height < MIN_SPLIT_BODY)
+		return false;
+	return (view->type->pane == PANE_ALWAYS || is_roomy) != view->flips_pane;
+}
+
+static struct area split_off_side(struct area *body)
+{
+	AUTO(line) *line = line_create(1);
+	int width = body->width * 9 / 20;
+
+	body->width -= width + 1;
+	line_put(line, INK_DIM, glyph("│", "|"));
+	for (int row = 0; row < body->height; row++)
+		terminal_paint((struct area){body->top, body->width, body->height, 1}, row, line,
+			       SHADE_NONE);
+	return (struct area){body->top, body->width + 1, body->height, width};
+}
+
+/* The source gets the rows that a short view leaves. */
+static struct area split_off_bottom(const struct view *view, struct area *body)
+{
+	int share = body->height * (view->type->pane == PANE_ALWAYS ? 6 : 7) / 10;
+	size_t wanted = MAX(view->type->count(view) + 2, (size_t)body->height / 3);
+	struct area pane = *body;
+
+	*body = take_rows(&pane, (int)MIN(wanted, (size_t)share));
+	return pane;
+}
+
+static void paint_body(struct browser *browser, struct area body)
+{
+	struct view *view = browser_view(browser);
+	bool shows_pane = has_pane(view, body);
+	struct area pane = {0};
+
+	if (shows_pane && body.width >= SIDE_BY_SIDE)
+		pane = split_off_side(&body);
+	if (view->type->prepare)
+		view->type->prepare(view, body.width - 1);
+	if (shows_pane && !pane.width)
+		pane = split_off_bottom(view, &body);
+	paint_view(view, body);
+	if (shows_pane)
+		source_pane_paint(browser, view_subject(view), pane);
+}
+
+/* A long message covers the rows above the status line. */
+static void paint_message(const struct browser *browser, struct area screen)
+{
+	g_auto(GStrv) texts = prose_wrap(browser->message, screen.width - 2);
+	int count = (int)MIN(g_strv_length(texts), MAX_MESSAGE_ROWS);
+
+	for (int i = 0; i < count; i++) {
+		AUTO(line) *line = line_create(screen.width);
+
+		line_putf(line, browser->message_ink, " %s", texts[i]);
+		terminal_paint(screen, screen.height - count + i, line, SHADE_NONE);
+	}
+}
+
+static void paint_prompt(const struct browser *browser, struct area screen)
+{
+	AUTO(line) *line = line_create(screen.width);
+
+	line_put(line, INK_KEY, "/");
+	line_put_name(line, INK_PLAIN, browser->needle->str, screen.width - 14);
+	terminal_show_cursor(screen.height - 1, line->width);
+	line_put_right(line, browser->message_ink, browser->message, line_room(line) - 1);
+	terminal_paint(screen, screen.height - 1, line, SHADE_NONE);
+}
+
+static void paint_hints(const struct browser *browser, struct area screen)
+{
+	const struct view *view = browser_view(browser);
+	size_t count = view->type->count(view);
+	AUTO(line) *right = line_create(screen.width);
+
+	line_put_hints(right, browser->opened->len ? "?:keys|q:back" : "?:keys|q:quit");
+	line_putf(right, INK_DIM, "%zu/%zu ", MIN(view->cursor + 1, count), count);
+
+	AUTO(line) *line = line_create(screen.width - right->width - 2);
+	line_skip(line, 1);
+	line_put_hints(line, view->type->hints(view));
+	line->limit = screen.width;
+	line_skip_to(line, screen.width - right->width);
+	line_append(line, right);
+	terminal_paint(screen, screen.height - 1, line, SHADE_NONE);
+}
+
+struct area frame_paint(struct browser *browser)
+{
+	struct area screen = terminal_begin_frame();
+	struct area body = screen;
+
+	if (screen.width < MIN_WIDTH || screen.height < MIN_HEIGHT) {
+		AUTO(line) *line = line_create(screen.width);
+
+		line_put(line, INK_WARNING, "Too small; Q quits");
+		terminal_paint(screen, 0, line, SHADE_NONE);
+		return screen;
+	}
+	paint_title(browser, &body);
+	paint_tabs(browser, take_rows(&body, 1));
+	body.height--;
+	paint_body(browser, body);
+	if (browser->is_searching)
+		paint_prompt(browser, screen);
+	else if (browser->message)
+		paint_message(browser, screen);
+	else
+		paint_hints(browser, screen);
+	return screen;
+}

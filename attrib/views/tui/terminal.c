@@ -1,0 +1,318 @@
+#include "attrib/views/tui/terminal.h"
+
+#define NCURSES_WIDECHAR 1
+#define NCURSES_NOMACROS 1
+#include <curses.h>
+#include <errno.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "attrib/util/text.h"
+#include "attrib/views/tui/rescue.h"
+
+#define ESCAPE_DELAY_MS 50
+/* A resize that arrives just before a read is noticed only when the read ends. */
+#define READ_TIMEOUT_MS 500
+#define TERMINFO_FOLDERS "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo"
+
+static SCREEN *session;
+static FILE *keyboard;
+
+struct look {
+	short color; /* one of the terminal's own, so that light and dark themes both work */
+	attr_t with_color;
+	attr_t without_color;
+	short shaded_color; /* of 256, on a dark background */
+};
+
+static const struct look looks[INK_COUNT] = {
+	[INK_PLAIN] = {-1, A_NORMAL, A_NORMAL, 231},
+	[INK_DIM] = {-1, A_DIM, A_DIM, 152},
+	[INK_BOLD] = {-1, A_BOLD, A_BOLD, 231},
+	[INK_SITE] = {COLOR_CYAN, A_NORMAL, A_NORMAL, 123},
+	[INK_WARM] = {COLOR_YELLOW, A_NORMAL, A_NORMAL, 222},
+	[INK_HOT] = {COLOR_RED, A_BOLD, A_BOLD, 210},
+	[INK_WARNING] = {COLOR_YELLOW, A_BOLD, A_BOLD, 222},
+	[INK_KEY] = {COLOR_CYAN, A_BOLD, A_BOLD, 123},
+	[INK_TAB] = {COLOR_CYAN, A_BOLD | A_REVERSE, A_BOLD | A_REVERSE, 231},
+	[INK_KEYWORD] = {COLOR_MAGENTA, A_NORMAL, A_NORMAL, 219},
+	[INK_LITERAL] = {COLOR_GREEN, A_NORMAL, A_NORMAL, 157},
+	[INK_MATCH] = {COLOR_YELLOW, A_REVERSE, A_BOLD | A_UNDERLINE, 222},
+};
+#define CURSOR_BACKGROUND 24
+#define FAINT_BACKGROUND 238
+
+static bool uses_color;
+
+static short pair_of(enum ink ink, enum shade shade)
+{
+	return (short)(uses_color ? 1 + ink * SHADE_COUNT + shade : 0);
+}
+
+static void set_up_colors(void)
+{
+	uses_color = terminal_wants_color(stdout) && has_colors() && start_color() == OK &&
+		     use_default_colors() == OK && COLOR_PAIRS > INK_COUNT * SHADE_COUNT;
+	for (enum ink ink = 0; uses_color && ink < INK_COUNT; ink++) {
+		const struct look *look = &looks[ink];
+
+		init_pair(pair_of(ink, SHADE_NONE), look->color, -1);
+		if (COLORS == 256) {
+			init_pair(pair_of(ink, SHADE_CURSOR), look->shaded_color,
+				  CURSOR_BACKGROUND);
+			init_pair(pair_of(ink, SHADE_FAINT), look->shaded_color, FAINT_BACKGROUND);
+		} else {
+			init_pair(pair_of(ink, SHADE_CURSOR), COLOR_WHITE, COLOR_BLUE);
+			init_pair(pair_of(ink, SHADE_FAINT), look->color, -1);
+		}
+	}
+}
+
+bool terminal_check(struct error *err)
+{
+	if (!isatty(STDOUT_FILENO))
+		return error_set(err,
+				 "browse needs a terminal (over ssh, use `ssh -t`); for a pipe "
+				 "or a file, use `attrib report`");
+	if (g_strcmp0(getenv("TERM"), "dumb") == 0)
+		return error_set(err, "this terminal (TERM=dumb) cannot move its cursor; use "
+				      "`attrib report`");
+	return true;
+}
+
+/* A bundled ncurses knows only the folders of the system that built it, and a login from a newer
+ * terminal often names one that this machine has never heard of. */
+static SCREEN *start_curses(void)
+{
+	const char *names[] = {getenv("TERM"), "xterm-256color", "xterm", "vt100"};
+	g_autofree char *own = g_strdup(getenv("TERMINFO_DIRS"));
+	g_autofree char *folders = g_strconcat(own ? own : "", ":" TERMINFO_FOLDERS, NULL);
+	SCREEN *started = NULL;
+
+	g_setenv("TERMINFO_DIRS", folders, true);
+	/* An exported $LINES or $COLUMNS would pin the size. */
+	use_env(false);
+	use_tioctl(true);
+	for (size_t i = 0; !started && i < G_N_ELEMENTS(names); i++) {
+		if (names[i] && rescue_can_drive(names[i]))
+			started = newterm(names[i], stdout, keyboard);
+	}
+	if (own)
+		g_setenv("TERMINFO_DIRS", own, true);
+	else
+		g_unsetenv("TERMINFO_DIRS");
+	return started;
+}
+
+static void close_keyboard(void)
+{
+	if (keyboard != stdin)
+		fclose(keyboard);
+	keyboard = NULL;
+}
+
+bool terminal_open(struct error *err)
+{
+	keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+	if (!keyboard)
+		return error_from_errno(err, "cannot read keys from the terminal");
+	rescue_install();
+	session = start_curses();
+	if (!session) {
+		rescue_remove();
+		close_keyboard();
+		return error_set(err,
+				 "found no terminfo description of this terminal or of xterm; "
+				 "install ncurses-base, or set TERMINFO to a folder that has one");
+	}
+	rescue_learn_sequences();
+	rescue_set_armed(true);
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	set_escdelay(getenv("ESCDELAY") ? get_escdelay() : ESCAPE_DELAY_MS);
+	wtimeout(stdscr, READ_TIMEOUT_MS);
+	set_up_colors();
+	return true;
+}
+
+void terminal_close(void)
+{
+	endwin();
+	rescue_remove();
+	delscreen(g_steal_pointer(&session));
+	close_keyboard();
+}
+
+static int cursor_row = -1;
+static int cursor_column;
+
+struct area terminal_begin_frame(void)
+{
+	werase(stdscr);
+	cursor_row = -1;
+	return (struct area){.height = getmaxy(stdscr), .width = getmaxx(stdscr)};
+}
+
+static bool is_block(gunichar character)
+{
+	return character >= 0x2580 && character <= 0x259f;
+}
+
+static attr_t attributes_of(struct cell cell, enum shade shade)
+{
+	attr_t attributes = uses_color ? looks[cell.ink].with_color : looks[cell.ink].without_color;
+
+	if (shade != SHADE_CURSOR)
+		return attributes;
+	/* A reversed bar would show its empty part. */
+	return (attributes & ~A_DIM) | (uses_color || is_block(cell.character) ? 0 : A_REVERSE);
+}
+
+/* Paints cells[0] with the combining marks after it, and returns how many cells that was. */
+static guint paint_cell(const struct cell *cells, guint count, enum shade shade)
+{
+	wchar_t text[CCHARW_MAX + 1] = {(wchar_t)cells->character};
+	guint used = 1;
+	cchar_t painted;
+
+	for (; used < count && cells[used].width == 0; used++) {
+		if (used < CCHARW_MAX)
+			text[used] = (wchar_t)cells[used].character;
+	}
+	setcchar(&painted, text, attributes_of(*cells, shade), pair_of(cells->ink, shade), NULL);
+	wadd_wch(stdscr, &painted);
+	return used;
+}
+
+void terminal_paint(struct area area, int row, const struct line *line, enum shade shade)
+{
+	static const struct cell space = {' ', 1, INK_PLAIN};
+	int column = 0;
+
+	if (row < 0 || row >= area.height || wmove(stdscr, area.top + row, area.left) != OK)
+		return;
+	for (guint i = 0; i < line->cells->len;) {
+		const struct cell *cell = &g_array_index(line->cells, struct cell, i);
+
+		if (column + cell->width > area.width)
+			break;
+		column += cell->width;
+		i += paint_cell(cell, line->cells->len - i, shade);
+	}
+	for (; column < area.width; column++)
+		paint_cell(&space, 1, shade);
+}
+
+void terminal_show_cursor(int row, int column)
+{
+	cursor_row = row;
+	cursor_column = column;
+}
+
+void terminal_end_frame(void)
+{
+	curs_set(cursor_row >= 0);
+	wmove(stdscr, MAX(cursor_row, 0), cursor_row >= 0 ? cursor_column : 0);
+	wrefresh(stdscr);
+}
+
+void terminal_forget_screen(void)
+{
+	clearok(curscr, true);
+}
+
+static gunichar named_key(wint_t code)
+{
+	static const struct {
+		wint_t code;
+		gunichar key;
+	} keys[] = {
+		{KEY_UP, PRESS_UP},         {KEY_DOWN, PRESS_DOWN},
+		{KEY_LEFT, PRESS_LEFT},     {KEY_RIGHT, PRESS_RIGHT},
+		{KEY_PPAGE, PRESS_PAGE_UP}, {KEY_NPAGE, PRESS_PAGE_DOWN},
+		{KEY_HOME, PRESS_HOME},     {KEY_END, PRESS_END},
+		{KEY_BTAB, PRESS_BACK_TAB}, {KEY_BACKSPACE, PRESS_BACKSPACE},
+		{KEY_ENTER, PRESS_ENTER},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		if (keys[i].code == code)
+			return keys[i].key;
+	}
+	return PRESS_NOTHING;
+}
+
+/* The rest of a sequence that terminfo does not list must not be taken for typed keys. */
+static gunichar finish_escape(void)
+{
+	gunichar key = PRESS_NOTHING;
+
+	wtimeout(stdscr, 0);
+	int next = wgetch(stdscr);
+	if (next == '[' || next == 'O') {
+		do
+			next = wgetch(stdscr);
+		while (next >= ' ' && next < '@');
+		if (next == 'H' || next == 'F')
+			key = next == 'H' ? PRESS_HOME : PRESS_END;
+	} else {
+		if (next != ERR)
+			ungetch(next);
+		key = PRESS_ESCAPE;
+	}
+	wtimeout(stdscr, READ_TIMEOUT_MS);
+	return key;
+}
+
+gunichar terminal_read_key(void)
+{
+	wint_t code;
+	int kind;
+
+	do {
+		errno = 0;
+		kind = wget_wch(stdscr, &code);
+		if (kind == ERR && (errno == EIO || !isatty(fileno(keyboard))))
+			return PRESS_HANGUP;
+	} while (kind == ERR);
+	if (kind == KEY_CODE_YES)
+		return named_key(code);
+	if (code == PRESS_ESCAPE)
+		return finish_escape();
+	return code == '\b' ? PRESS_BACKSPACE : code;
+}
+
+static bool spawn_and_wait(char *const *argv, struct error *err)
+{
+	posix_spawn_file_actions_t actions;
+	pid_t child;
+	int status = 0;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, fileno(keyboard), STDIN_FILENO);
+	int failure = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	if (failure)
+		return error_set(err, "cannot run %s: %s", argv[0], strerror(failure));
+	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+		continue;
+	if (WIFSIGNALED(status))
+		return error_set(err, "%s was ended by signal %d", argv[0], WTERMSIG(status));
+	return status == 0 || error_set(err, "%s exited with %d", argv[0], WEXITSTATUS(status));
+}
+
+bool terminal_run(char *const *argv, struct error *err)
+{
+	endwin();
+	rescue_set_armed(false);
+	rescue_lend();
+
+	bool succeeded = spawn_and_wait(argv, err);
+	rescue_reclaim();
+	rescue_set_armed(true);
+	wrefresh(stdscr);
+	return succeeded;
+}

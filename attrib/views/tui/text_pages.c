@@ -1,0 +1,212 @@
+/* The notes and the keys. */
+#include "attrib/model/advice.h"
+#include "attrib/model/warnings.h"
+#include "attrib/views/tui/page.h"
+#include "attrib/views/tui/views.h"
+
+#define LABEL_WIDTH 17
+#define MAX_ADVICE_SITES 5
+
+static void write_warnings(struct page *page)
+{
+	const GPtrArray *warnings = page->view.browser->overview.warnings;
+
+	if (warnings->len)
+		page_add_heading(page, "Warnings");
+	for (guint i = 0; i < warnings->len; i++) {
+		struct line *line = page_add_stop(page, 0)->line;
+
+		line_put(line, INK_WARNING, "! ");
+		page_flow(page, line, INK_PLAIN, warnings->pdata[i]);
+	}
+}
+
+static void write_suspects(struct page *page)
+{
+	const struct model *model = page->view.browser->model;
+	g_autoptr(GPtrArray) entries = warnings_suspects(model);
+	struct table *sites = table_of_entries(model, entries, KEY_LIST(BY_SITE));
+
+	table_sort(sites, SORT_FIRST);
+	if (page_keep(page, sites)->count)
+		page_add_heading(
+			page, "Candidates for a fault or hang: untimed launches, earliest first");
+	for (size_t i = 0; i < sites->count; i++) {
+		struct page_line *stop = page_add_stop(page, 0);
+
+		line_put_right(stop->line, INK_PLAIN,
+			       format_count(sites->rows[i]->metrics.untimed).text, 9);
+		line_skip(stop->line, 2);
+		page_put_site(stop, sites->rows[i]);
+	}
+}
+
+static void write_advice_site(struct page *page, const struct table *sites,
+			      const struct advice_site *advised)
+{
+	const struct browser *browser = page->view.browser;
+	const struct key_value *value = site_value(browser->model, advised->site);
+
+	for (size_t i = 0; i < sites->count; i++) {
+		if (sites->rows[i]->values[0] != value)
+			continue;
+
+		struct page_line *stop = page_add_stop(page, 2);
+		line_put_right(stop->line, INK_PLAIN, browser_time(browser, advised->cost_ns).text,
+			       browser->is_exact ? 18 : 9);
+		line_skip(stop->line, 2);
+		page_put_site(stop, sites->rows[i]);
+	}
+}
+
+static void write_advice(struct page *page)
+{
+	const struct browser *browser = page->view.browser;
+	const GPtrArray *all = browser->overview.advice;
+
+	if (all->len == 0)
+		return;
+
+	const struct table *sites =
+		page_keep(page, table_create(browser->model, KEY_LIST(BY_SITE)));
+	page_add_heading(page, "Avoidable costs");
+	for (guint i = 0; i < all->len; i++) {
+		const struct advice *advice = all->pdata[i];
+		struct line *line = page_add(page, 0);
+
+		line_put(line, INK_WARM, glyph("• ", "* "));
+		page_flow(page, line, INK_PLAIN, advice->text);
+		for (guint k = 0; k < MIN(advice->sites->len, MAX_ADVICE_SITES); k++)
+			write_advice_site(page, sites,
+					  &g_array_index(advice->sites, struct advice_site, k));
+	}
+}
+
+static void write_fact(struct page *page, const char *label, const char *text)
+{
+	if (!text || !*text)
+		return;
+
+	struct line *line = page_add_stop(page, 2)->line;
+	line_put(line, INK_DIM, label);
+	line_skip_to(line, 12);
+	page_flow(page, line, INK_PLAIN, text);
+}
+
+static void write_run(struct page *page)
+{
+	const struct browser *browser = page->view.browser;
+	const struct profile *profile = model_profile(browser->model);
+	uint32_t runs = profile_count(profile, TABLE_RUNS);
+	const struct profile_run *run = profile_run(profile, MIN(runs, 1));
+	g_autofree char *marks = marks_describe(browser);
+
+	page_add_heading(page, "The run");
+	write_fact(page, "GPU time", browser_time(browser, browser_gpu_ns(browser)).text);
+	write_fact(page, "activity", browser->overview.title[1]);
+	write_fact(page, "profile", browser->label);
+	write_fact(page, "runs", runs > 1 ? format_count(runs).text : NULL);
+	write_fact(page, runs > 1 ? "the first" : "command", run->command);
+	write_fact(page, "folder", run->directory);
+	write_fact(page, "host", run->host);
+	write_fact(page, "marks", marks);
+}
+
+static void write_notes(struct page *page)
+{
+	write_warnings(page);
+	write_suspects(page);
+	write_advice(page);
+	write_run(page);
+}
+
+static void write_term(struct page *page, enum ink ink, const char *term, const char *meaning)
+{
+	struct line *line = page_add_stop(page, 2)->line;
+
+	line_put(line, ink, term);
+	line_skip_to(line, LABEL_WIDTH + 2);
+	page_flow(page, line, INK_PLAIN, meaning);
+}
+
+static void write_help(struct page *page)
+{
+	static const char *const terms[][2] = {
+		{"site, call", "the line of your code, and what it called"},
+		{"GPU time", "kernels, copies and memsets; share is of the whole run's"},
+		{"host wait", "the line waiting for the GPU; never added to GPU time"},
+		{"host time", "all its time inside CUDA calls, waits included"},
+		{"GPU idle", "the GPU doing nothing, just before this row's work"},
+		{"own, total", "a line's GPU time; and with the functions that it calls"},
+		{"~", "the line is approximate; open the row to see why"},
+	};
+
+	for (const struct binding *binding = bindings; binding->action; binding++) {
+		if (binding->heading)
+			page_add_heading(page, binding->heading);
+		if (binding->key_names)
+			write_term(page, INK_KEY, binding->key_names, binding->help);
+	}
+	page_add_heading(page, "Columns");
+	for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+		write_term(page, INK_SITE, terms[i][0], terms[i][1]);
+}
+
+static void text_destroy(struct view *view)
+{
+	page_deinit((struct page *)view);
+	g_free(view);
+}
+
+static void notes_unload(struct view *view)
+{
+	page_clear((struct page *)view);
+}
+
+static void notes_reload(struct view *view, const struct entry *entry G_GNUC_UNUSED)
+{
+	view->cursor = 0;
+}
+
+static const char *notes_hints(const struct view *view G_GNUC_UNUSED)
+{
+	return "Enter:open a site|1:sites|/:search|e:edit";
+}
+
+static const char *help_hints(const struct view *view G_GNUC_UNUSED)
+{
+	return "PgDn:more|/:search";
+}
+
+static bool help_act(struct view *view G_GNUC_UNUSED, enum action action)
+{
+	return action == ACTION_HELP;
+}
+
+static const struct view_type notes_type = {
+	PAGE_METHODS,           .pane = PANE_IF_ROOMY,   .hints = notes_hints,
+	.act = page_act,        .destroy = text_destroy, .unload = notes_unload,
+	.reload = notes_reload,
+};
+
+static const struct view_type help_type = {
+	PAGE_METHODS,    .pane = PANE_NEVER,      .hints = help_hints,
+	.act = help_act, .destroy = text_destroy,
+};
+
+struct view *notes_view_create(struct browser *browser)
+{
+	struct page *page = g_new(struct page, 1);
+
+	page_init(page, (struct view){&notes_type, browser, .title = g_strdup("Notes")},
+		  write_notes);
+	return &page->view;
+}
+
+struct view *help_view_create(struct browser *browser)
+{
+	struct page *page = g_new(struct page, 1);
+
+	page_init(page, (struct view){&help_type, browser, .title = g_strdup("Keys")}, write_help);
+	return &page->view;
+}
