@@ -104,6 +104,37 @@ static void a_loop_body_runs_without_a_correlation_id(void **state G_GNUC_UNUSED
 	check_one_two_four(profile, 5);
 }
 
+/* As an H100 numbers them: after the executable's own nodes, graph by graph in the order in which
+ * they were cloned, with the driver's helper nodes last. */
+static void children_of_children_are_numbered_graph_by_graph(void **state G_GNUC_UNUSED)
+{
+	static const uint32_t stack_by_index[] = {1, 0, 0, 2, 0, 3, 4, 5};
+	AUTO(spool_builder) *spool = spool_builder_create(1);
+	put_node(spool, NODE(1, 0), SPOOL_NODE_KERNEL, 1, 1);
+	put_node(spool, NODE(1, 1), SPOOL_NODE_CHILD_GRAPH, 9, 0);
+	put_node(spool, NODE(1, 2), SPOOL_NODE_CHILD_GRAPH, 9, 0);
+	put_node(spool, NODE(2, 0), SPOOL_NODE_KERNEL, 2, 1);
+	put_node(spool, NODE(2, 1), SPOOL_NODE_CHILD_GRAPH, 9, 0);
+	put_node(spool, NODE(2, 2), SPOOL_NODE_KERNEL, 3, 1);
+	put_node(spool, NODE(3, 0), SPOOL_NODE_KERNEL, 4, 1);
+	put_node(spool, NODE(4, 0), SPOOL_NODE_KERNEL, 5, 1);
+	put_clones(spool, 12, 3, 1, INSTANTIATION);
+	put_clones(spool, 11, 2, 3, INSTANTIATION);
+	put_clones(spool, 13, 4, 1, INSTANTIATION);
+	PUT(spool, SPOOL_NODE_CREATED, node, .head.flags = SPOOL_NODE_IMPLICIT, .node = NODE(10, 8),
+	    .graph = 10, .correlation = INSTANTIATION);
+	put_instantiation(spool, 10, 1, 3, INSTANTIATION);
+	put_graph_launch(spool, 10, 200, LAUNCHER, 1000);
+	for (uint32_t i = 0; i < G_N_ELEMENTS(stack_by_index); i++)
+		if (stack_by_index[i])
+			put_replay(spool, 10, NODE(10, i), 1, 200, 2000 + 10 * i,
+				   stack_by_index[i]);
+	AUTO(profile) *profile = joined(spool);
+
+	for (uint32_t stack = 1; stack <= 5; stack++)
+		assert_int_equal(gpu_ns_at(profile, stack), stack);
+}
+
 static void with_other_numbers_the_kernel_tells_the_nested_node(void **state G_GNUC_UNUSED)
 {
 	AUTO(spool_builder) *spool = spool_builder_create(1);
@@ -232,6 +263,7 @@ int main(void)
 		cmocka_unit_test(instantiations_and_clones_lead_back_to_the_capture),
 		cmocka_unit_test(a_child_graph_runs_under_numbers_never_announced),
 		cmocka_unit_test(a_loop_body_runs_without_a_correlation_id),
+		cmocka_unit_test(children_of_children_are_numbered_graph_by_graph),
 		cmocka_unit_test(with_other_numbers_the_kernel_tells_the_nested_node),
 		cmocka_unit_test(an_update_reaches_into_child_graphs),
 		cmocka_unit_test(a_nested_node_in_doubt_goes_to_the_launch),
