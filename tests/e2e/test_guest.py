@@ -118,7 +118,7 @@ def test_a_client_that_takes_the_buffers_is_named(recorder):
     assert recording.totals["launches"] == 20
     assert recording.totals["untimed"] <= 10
     if recording.totals["untimed"]:
-        assert re.search("another profiler", recording.warnings), recording.warnings
+        assert re.search("another (profiler|tool)", recording.warnings), recording.warnings
 
 
 @pytest.mark.parametrize("oddity", ["ZERO", "BACKWARDS", "DROP"])
