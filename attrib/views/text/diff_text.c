@@ -45,16 +45,15 @@ static char *phrase_counts(const struct screen *screen, int64_t before, int64_t 
 			   NULL);
 }
 
-static char *phrase_place(const struct site_change *change)
+static char *phrase_call_and_move(const struct site_change *change)
 {
-	const struct row *row = change_latest(change);
-	const struct site *site = row->values[0]->site;
+	const struct site *site = change_latest(change)->values[0]->site;
 	const struct site *was = change->before ? change->before->values[0]->site : site;
-	g_autofree char *label = phrase_site(site, doubt_is_approximate(row->doubt));
+	g_autofree char *call = phrase_call(site);
 
 	if (was->line == site->line)
-		return g_steal_pointer(&label);
-	return g_strdup_printf("%s (was %u)", label, was->line);
+		return g_steal_pointer(&call);
+	return g_strdup_printf("%s (was %u)", call, was->line);
 }
 
 static void add_row(struct grid *grid, const struct screen *screen,
@@ -66,8 +65,10 @@ static void add_row(struct grid *grid, const struct screen *screen,
 	enum style style = change->is_regression ? STYLE_HOT : STYLE_BOLD;
 	g_autofree char *launches = phrase_counts(screen, before->launches, after->launches);
 	g_autofree char *copies = phrase_counts(screen, before->copies, after->copies);
-	g_autofree char *place = phrase_place(change);
-	g_autofree char *call = phrase_call(change_latest(change)->values[0]->site);
+	const struct row *row = change_latest(change);
+	g_autofree char *place =
+		phrase_site(row->values[0]->site, doubt_is_approximate(row->doubt));
+	g_autofree char *call = phrase_call_and_move(change);
 
 	grid_add_cell(grid, STYLE_HOT, change->is_regression ? "!" : "");
 	grid_add_cell(grid, style, format_change(change->gpu_change_ns).text);
@@ -85,10 +86,12 @@ static void add_row(struct grid *grid, const struct screen *screen,
 
 static void add_columns(struct grid *grid)
 {
-	static const char *const numbers[] = {"", "change", "", "old", "new", "kernels"};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-		grid_add_column(grid, GRID_NUMBER, numbers[i]);
+	grid_add_column(grid, GRID_NUMBER, "");
+	grid_add_column(grid, GRID_SPARE_NUMBER, "change");
+	grid_add_column(grid, GRID_NUMBER, "growth");
+	grid_add_column(grid, GRID_NUMBER, "old");
+	grid_add_column(grid, GRID_NUMBER, "new");
+	grid_add_column(grid, GRID_NUMBER, "kernels");
 	grid_add_column(grid, GRID_SPARE_NUMBER, "copies");
 	grid_add_column(grid, GRID_NAME, "site");
 	grid_add_column(grid, GRID_NAME, "call");
