@@ -21,6 +21,10 @@ requirements() {
 		build libzstd-dev        library libzstd
 		build libjansson-dev     library jansson
 		build libxxhash-dev      library libxxhash
+		build zlib1g-dev         library zlib
+		build libncurses-dev     library ncursesw
+		build libprotobuf-c-dev  library libprotobuf-c
+		build protobuf-c-compiler program protoc-c
 		build libdeflate-dev     header libdeflate.h
 		dist  patchelf           program patchelf
 		dist  binutils           program objdump
@@ -34,6 +38,8 @@ requirements() {
 		test  openmpi-bin        program mpirun
 		test  man-db             program man
 		test  chromium           browser chromium
+		test  tmux               program tmux
+		test  golang-go          program go
 		test  python3-venv       module ensurepip
 		lint  clang-format       program clang-format
 		lint  clang-tidy         program clang-tidy
@@ -46,7 +52,7 @@ requirements() {
 }
 
 # These go into a virtual environment under build/, leaving the system's Python alone.
-declare -A python_tools=([test]="pytest pytest-xdist playwright" [lint]="ruff mypy")
+declare -A python_tools=([test]="pytest pytest-xdist playwright perfetto" [lint]="ruff mypy")
 
 has() {
 	case $1 in

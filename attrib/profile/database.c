@@ -90,6 +90,17 @@ static bool check_file(const char *path, struct error *err)
 	return check_header(header, status.st_size, err);
 }
 
+bool profile_is_at(const char *path)
+{
+	uint8_t header[HEADER_SIZE];
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return false;
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && read(fd, header, sizeof(header)) == sizeof(header) &&
+	       big_endian(header + HEADER_APPLICATION_ID, 4) == PROFILE_APPLICATION_ID;
+}
+
 static bool open_uri(const char *path, const char *query, int mode, sqlite3 **db, struct error *err)
 {
 	g_autofree char *escaped = g_uri_escape_string(path, NULL, false);

@@ -17,6 +17,9 @@
 
 struct profile;
 
+/* Whether `path` is a profile of any version, whole or not. */
+bool profile_is_at(const char *path);
+
 struct profile *profile_open(const char *path, struct error *err);
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
