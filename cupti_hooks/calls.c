@@ -54,6 +54,7 @@ static void prepare_launch(struct thread *thread)
 	struct launch_target target = api_launch_target(call->api, call->params);
 	struct kernel_facts kernel = find_kernel(thread, target.function, call->symbol);
 	call->record->kernel = kernel.id;
+	call->on_own_stream |= target.stream == CU_STREAM_PER_THREAD;
 	if (LIKELY(!kernel.launches_children) || !call->recorded || call->serialized)
 		return;
 	bool own_stream = !target.stream && call->api->per_thread_stream;
@@ -116,6 +117,7 @@ static void enter_call(struct thread *thread, struct api *api, const CUpti_Callb
 		record->graph = graphs_executable_id(api_argument(data->functionParams, 0));
 	call->api = api;
 	call->params = data->functionParams;
+	call->on_own_stream = api->per_thread_stream;
 	call->symbol = api->api_class == SPOOL_API_LAUNCH ? data->symbolName : NULL;
 	call->recorded = LIKELY(capture_mode == CAPTURE_EVERYTHING) ||
 			 capture_range_admit_call(record->correlation, record->graph);
@@ -129,15 +131,14 @@ static void enter_call(struct thread *thread, struct api *api, const CUpti_Callb
 		ring_mark_call_open(thread->ring);
 }
 
-COLD static void meet_streams(struct thread *thread, const struct api *api,
-			      const CUpti_CallbackData *data)
+COLD static void meet_streams(struct thread *thread, const CUpti_CallbackData *data)
 {
 	if (thread->context != data->contextUid) {
 		thread->context = data->contextUid;
 		thread->knows_own_stream = false;
 		devices_meet_context(data->context, data->contextUid);
 	}
-	if (api->per_thread_stream && !thread->knows_own_stream) {
+	if (thread->call.on_own_stream && !thread->knows_own_stream) {
 		thread->knows_own_stream = true;
 		nested_per_thread_stream_used();
 		devices_meet_per_thread_stream(data->context, data->contextUid);
@@ -166,9 +167,9 @@ static void leave_call(struct thread *thread, const struct api *api, const CUpti
 	if (api->api_class == SPOOL_API_LAUNCH && !record->head.flags)
 		STORE_RELAXED(thread->launch_count, LOAD_RELAXED(thread->launch_count) + 1);
 	if (UNLIKELY(thread->context != data->contextUid ||
-		     (api->per_thread_stream && !thread->knows_own_stream)) &&
+		     (thread->call.on_own_stream && !thread->knows_own_stream)) &&
 	    data->context && !record->head.flags && makes_gpu_work(api))
-		meet_streams(thread, api, data);
+		meet_streams(thread, data);
 	publish_call(thread, end_ns);
 	if (UNLIKELY(thread->exiting))
 		writer_settle_after_exit(makes_gpu_work(api) || api->blocking);

@@ -104,12 +104,25 @@ static const ElfW(Nhdr) * find_build_id_in(const uint8_t *notes, size_t size, si
 	return NULL;
 }
 
+/* Tools that edit ELF files can leave a note's header pointing at nothing. */
+static bool is_readable(const struct dl_phdr_info *info, const ElfW(Phdr) * notes)
+{
+	for (size_t i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+		    notes->p_vaddr >= segment->p_vaddr &&
+		    notes->p_vaddr + notes->p_memsz <= segment->p_vaddr + segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
 /* Returns where the id lies in memory. */
 static const uint8_t *read_build_id(const struct dl_phdr_info *info, struct spool_module *record)
 {
 	for (size_t i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-		if (segment->p_type != PT_NOTE)
+		if (segment->p_type != PT_NOTE || !is_readable(info, segment))
 			continue;
 		const ElfW(Nhdr) *entry =
 			find_build_id_in((const uint8_t *)(info->dlpi_addr + segment->p_vaddr),

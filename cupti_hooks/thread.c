@@ -32,7 +32,8 @@ static struct spool_thread describe_thread(uint32_t id)
 				     .name = define_string(name)};
 }
 
-void thread_update_name(struct thread *thread)
+/* Threads often name themselves after their first call. */
+static void update_name(const struct thread *thread)
 {
 	struct spool_thread record = describe_thread(thread->id);
 	spool_write(&record.head);
@@ -42,7 +43,7 @@ static void thread_destroy(void *state)
 {
 	struct thread *thread = state;
 	thread->busy = true;
-	thread_update_name(thread);
+	update_name(thread);
 	thread_ranges_deinit(thread);
 	thread_stacks_deinit(&thread->stacks);
 	id_table_clear(&thread->kernels);

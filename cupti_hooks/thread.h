@@ -15,6 +15,7 @@ struct open_call {
 	const char *symbol;        /* of a launch */
 	struct spool_call *record; /* in the thread's ring, so that it outlives a kill */
 	bool recorded;             /* false outside the capture range */
+	bool on_own_stream;        /* the thread's own default stream may be meant */
 	bool serialized;           /* nested.c changed the kind of kernel record for it */
 };
 
@@ -68,9 +69,6 @@ static inline void visit_end(const struct visit *visit)
 
 /* Every way into the hook starts with `VISIT(visit);`, which keeps errno and bars re-entry. */
 #define VISIT(name) __attribute__((cleanup(visit_end))) struct visit name = visit_begin()
-
-/* Defines the thread again if the program has renamed it. Costs a system call. */
-void thread_update_name(struct thread *thread);
 
 void thread_mark_gpu_worker(struct thread *thread);
 /* Living threads that have launched, copied or set anything. */
