@@ -126,7 +126,8 @@ static void enter_call(struct thread *thread, struct api *api, const CUpti_Callb
 	    graphs_capture_in_progress())
 		record->stack = stacks_capture(&thread->stacks);
 	read_arguments(thread, data);
-	record->start_ns = now_ns(); /* last, so that the hook's work is not the call's time */
+	record->start_ns = thread_clock_ns(
+		&thread->clock); /* last, so that the hook's work is not the call's time */
 	if (call->recorded && thread->ring && LOAD_ACQUIRE(spool_state) == SPOOL_OPEN)
 		ring_mark_call_open(thread->ring);
 }
@@ -153,7 +154,7 @@ static CUresult result_of(const CUpti_CallbackData *data)
 
 static void leave_call(struct thread *thread, const struct api *api, const CUpti_CallbackData *data)
 {
-	int64_t end_ns = now_ns();
+	int64_t end_ns = thread_clock_ns(&thread->clock);
 	struct spool_call *record = thread->call.record;
 	if (UNLIKELY(thread->call.api != api || record->correlation != data->correlationId))
 		return;

@@ -81,7 +81,7 @@ static struct open_range begin(struct thread *thread, const struct range_text *d
 	range.path = path_id(ranges, ranges->current, &range);
 	range.event = (struct spool_range_event){
 		.head = {offsetof(struct spool_range_event, end_ns), SPOOL_RANGE_BEGIN, 0},
-		.start_ns = now_ns(),
+		.start_ns = thread_clock_ns(&thread->clock),
 		.instance = new_instance(ranges),
 		.range = range.path,
 		.thread = thread->id,
@@ -94,7 +94,7 @@ static struct open_range begin(struct thread *thread, const struct range_text *d
 static void finish(struct thread *thread, struct open_range *range)
 {
 	range->event.head = (struct spool_record)SPOOL_HEAD(spool_range_event, SPOOL_RANGE_END);
-	range->event.end_ns = now_ns();
+	range->event.end_ns = thread_clock_ns(&thread->clock);
 	if (range->event.end_ns < range->event.start_ns)
 		range->event.end_ns = range->event.start_ns;
 	if (range->recorded)

@@ -63,7 +63,7 @@ static inline void ring_publish(struct ring *ring, size_t length)
 	uint64_t head = LOAD_RELAXED(ring->state->head) + length;
 	STORE_RELEASE(ring->state->head, head);
 	/* The writer's core read these lines last; fetch them while the driver works. */
-	__builtin_prefetch(ring->bytes + (head + 64) % RING_BYTES, 1);
+	__asm__("prefetchw %0" : : "m"(ring->bytes[(head + 128) % RING_BYTES]));
 }
 
 /* Declares the ring's `open_call` filled in. The next ring_publish ends that. */

@@ -19,9 +19,6 @@ struct memo_entry {
 
 static _Atomic size_t process_bytes;
 
-/* The words belong to other functions' frames, which sanitizers would object to. */
-#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
-
 static struct id_key root_key(const void *anchor)
 {
 	return (struct id_key){0, (uintptr_t)anchor};

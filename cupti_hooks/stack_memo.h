@@ -12,6 +12,9 @@
 #include "cupti_hooks/id_table.h"
 #include "cupti_hooks/modules.h"
 
+/* The words belong to other functions' frames, which sanitizers would object to. */
+#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
+
 struct stack_check {
 	const uintptr_t *slot;
 	uintptr_t value;

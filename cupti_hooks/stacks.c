@@ -73,7 +73,10 @@ __attribute__((noinline, cold)) static uint32_t walk_and_remember(struct thread_
 		return 0;
 	struct walk *walk = stacks->walk;
 	struct guards guards = {.unload_count = modules_unload_count()};
-	unwind_walk(walk, anchor, guards.unload_count);
+	if (stacks->always_unwind || !unwind_by_rules(walk, anchor, guards.unload_count)) {
+		unwind_walk(walk, anchor, guards.unload_count);
+		stacks->unwind_count++;
+	}
 	stacks->walk_count++;
 	uint32_t id = define_stack(walk, &guards);
 	struct stack_proof proof = {walk->checks, walk->check_count, guards.items, guards.count};

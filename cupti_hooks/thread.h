@@ -7,6 +7,7 @@
 #include "cupti_hooks/ranges.h"
 #include "cupti_hooks/rings.h"
 #include "cupti_hooks/stacks.h"
+#include "cupti_hooks/thread_clock.h"
 
 /* The traced call that the thread is inside. */
 struct open_call {
@@ -27,6 +28,7 @@ struct thread {
 	uint32_t id;
 	uint32_t context;  /* of its last call */
 	struct ring *ring; /* NULL if there were too many threads */
+	struct thread_clock clock;
 	struct open_call call;
 	struct spool_call call_without_ring;
 	struct thread_stacks stacks;

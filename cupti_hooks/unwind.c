@@ -8,6 +8,8 @@
 #include <libunwind.h>
 
 #include "cupti_hooks/environment.h"
+#include "cupti_hooks/frame_rules.h"
+#include "cupti_hooks/spool.h"
 
 #ifndef __x86_64__
 #error "Remembered stacks know only x86-64's frames"
@@ -32,11 +34,13 @@ enum {
 	/* A register that a frame is addressed from lies at most this far below its top, unless it
 	 * is rbp; and a realigned frame keeps its top at most this far below rbp. */
 	PROLOGUE_BYTES = 64,
-	DESCRIBED_SLOTS = 1 << 14,
+	RBP = 0,         /* in callee_saved */
+	ANCHOR_RULE = 0, /* the address that the anchor's rule is kept under */
 };
 
-static const int callee_saved[] = {UNW_X86_64_RBP, UNW_X86_64_RBX, UNW_X86_64_R12,
-				   UNW_X86_64_R13, UNW_X86_64_R14, UNW_X86_64_R15};
+static const int callee_saved[CALLEE_SAVED_COUNT] = {UNW_X86_64_RBP, UNW_X86_64_RBX,
+						     UNW_X86_64_R12, UNW_X86_64_R13,
+						     UNW_X86_64_R14, UNW_X86_64_R15};
 
 struct frame {
 	unw_word_t ip, sp;
@@ -50,9 +54,7 @@ static struct {
 } unw;
 static bool loaded;
 
-/* Addresses known to have unwind tables, which libunwind is slow to tell. */
-static _Atomic uintptr_t described[DESCRIBED_SLOTS];
-static _Atomic uint64_t cached_at_unload_count;
+static uint64_t cached_at_unload_count; /* under the spool lock */
 
 static void *open_bundled(void)
 {
@@ -88,28 +90,29 @@ bool unwind_is_loaded(void)
 
 static void forget_unloaded_code(uint64_t unload_count)
 {
-	if (LOAD_ACQUIRE(cached_at_unload_count) >= unload_count)
+	SPOOL_LOCKED;
+	if (cached_at_unload_count >= unload_count)
 		return;
 	unw.flush_cache(*unw.address_space, 0, 0);
-	for (size_t i = 0; i < DESCRIBED_SLOTS; i++)
-		STORE_RELAXED(described[i], 0);
-	STORE_RELEASE(cached_at_unload_count, unload_count);
+	frame_rules_clear();
+	cached_at_unload_count = unload_count;
 }
 
 /* Without a table libunwind would guess from rbp, which may be an outer function's: the frames
  * between would vanish, and the launch would land on a wrong line. */
 static bool has_unwind_table(const unw_cursor_t *cursor, uintptr_t ip)
 {
-	_Atomic uintptr_t *slot = &described[(ip * 0x9e3779b97f4a7c15 >> 32) % DESCRIBED_SLOTS];
-	if (LOAD_RELAXED(*slot) == ip)
-		return true;
+	{
+		SPOOL_LOCKED;
+		const struct frame_rule *rule = frame_rules_find(ip);
+		if (rule && rule->size)
+			return true;
+	}
 	unw_cursor_t copy = *cursor;
 	unw_proc_info_t procedure;
 	/* For code that it knows nothing about, libunwind makes up a procedure of one byte. */
-	if (unw.get_proc_info(&copy, &procedure) != 0 || procedure.end_ip - procedure.start_ip <= 1)
-		return false;
-	STORE_RELAXED(*slot, ip);
-	return true;
+	return unw.get_proc_info(&copy, &procedure) == 0 &&
+	       procedure.end_ip - procedure.start_ip > 1;
 }
 
 static void read_frame(unw_cursor_t *cursor, struct frame *frame)
@@ -134,54 +137,97 @@ static void add_check(struct walk *walk, struct stack_check check)
 		walk->checks[walk->check_count++] = check;
 }
 
-/* A frame that is both realigned and of variable size keeps its top in a word just below rbp. */
-__attribute__((no_sanitize("address", "thread"))) static void
-check_saved_top(struct walk *walk, const struct frame *frame, uintptr_t rbp, uintptr_t top)
+/* A frame that is both realigned and of variable size keeps its top in a word just below rbp.
+ * Returns whether this may be one. */
+READS_THE_STACK static bool check_saved_top(struct walk *walk, const struct frame *frame,
+					    uintptr_t top)
 {
+	uintptr_t rbp = frame->registers[RBP].value;
 	if (rbp % sizeof(uintptr_t) || rbp + 2 * sizeof(uintptr_t) == top)
-		return;
+		return false;
+	bool found = false;
 	for (uintptr_t at = rbp - sizeof at; at >= frame->sp && rbp - at <= PROLOGUE_BYTES;
-	     at -= sizeof at)
-		if (*(const uintptr_t *)at == top)
+	     at -= sizeof at) {
+		if (*(const uintptr_t *)at == top) {
 			add_check(walk, (struct stack_check){(const uintptr_t *)at, top});
+			found = true;
+		}
+	}
+	return found;
 }
 
 /* A frame whose size varies (alloca, a VLA, realignment) is unwound from a register that points
- * into it. libunwind does not say which, so every register that could be that one is checked.
+ * into it. libunwind does not say which, so every register that could be that one is watched.
  * Otherwise a return address left by an earlier, differently sized call would match by accident. */
-static void check_frame_size(struct walk *walk, const struct frame *frame, uintptr_t top)
+static void watch_registers(struct frame_rule *rule, const struct frame *frame, uintptr_t top)
 {
-	for (size_t i = 0; i < COUNT_OF(callee_saved); i++) {
+	for (size_t i = 0; i < CALLEE_SAVED_COUNT; i++) {
 		struct stack_check saved = frame->registers[i];
 		bool inside = saved.value >= frame->sp && saved.value <= top;
-		bool is_rbp = callee_saved[i] == UNW_X86_64_RBP;
-		if (!saved.slot || !inside || (!is_rbp && top - saved.value > PROLOGUE_BYTES))
-			continue;
-		add_check(walk, saved);
-		if (is_rbp)
-			check_saved_top(walk, frame, saved.value, top);
+		if (saved.slot && inside && (i == RBP || top - saved.value <= PROLOGUE_BYTES)) {
+			rule->watched |= 1U << i;
+			rule->points_at[i] = top - saved.value;
+		}
 	}
 }
 
-__attribute__((no_sanitize("address", "thread"))) static void add_frame(struct walk *walk,
-									const struct frame *callee,
-									const struct frame *caller,
-									bool interrupted)
+/* False if a register came from anywhere but the frame itself. */
+static bool find_saved_registers(struct frame_rule *rule, const struct frame *callee,
+				 const struct frame *caller)
 {
+	for (size_t i = 0; i < CALLEE_SAVED_COUNT; i++) {
+		uintptr_t slot = (uintptr_t)caller->registers[i].slot;
+		if (caller->registers[i].slot == callee->registers[i].slot)
+			continue;
+		if (slot < callee->sp || slot >= caller->sp)
+			return false;
+		rule->saved_at[i] = caller->sp - slot;
+	}
+	return true;
+}
+
+static void check_watched(struct walk *walk, const struct frame_rule *rule,
+			  const struct frame *frame)
+{
+	for (size_t i = 0; i < CALLEE_SAVED_COUNT; i++)
+		if (rule->watched >> i & 1)
+			add_check(walk, frame->registers[i]);
+}
+
+static void learn(uintptr_t address, const struct frame_rule *rule)
+{
+	SPOOL_LOCKED;
+	frame_rules_add(address, rule);
+}
+
+static const uintptr_t *return_slot(uintptr_t top)
+{
+	return (const uintptr_t *)top - 1;
+}
+
+READS_THE_STACK static void add_frame(struct walk *walk, const struct frame *callee,
+				      const struct frame *caller, bool interrupted)
+{
+	bool is_anchor = walk->depth == 0;
 	walk->frames[walk->depth++] = (struct spool_frame){
 		.address = caller->ip,
 		.kind = interrupted ? SPOOL_FRAME_INTERRUPTED : SPOOL_FRAME_RETURN,
 	};
-	const uintptr_t *return_slot = (const uintptr_t *)caller->sp - 1;
 	/* Signal frames, and frames that switch stacks, are walked every time. */
-	if (interrupted || caller->sp <= callee->sp || *return_slot != caller->ip)
+	if (interrupted || caller->sp <= callee->sp || caller->sp - callee->sp > UINT32_MAX ||
+	    *return_slot(caller->sp) != caller->ip)
 		walk->repeatable = false;
 	if (!walk->repeatable)
 		return;
-	/* The anchor's frame has a fixed size, and its registers are saved further in. */
-	if (walk->depth > 1)
-		check_frame_size(walk, callee, caller->sp);
-	add_check(walk, (struct stack_check){return_slot, caller->ip});
+	struct frame_rule rule = {.size = caller->sp - callee->sp};
+	/* The anchor's frame has a fixed size, and its own registers are saved further in. */
+	if (!is_anchor)
+		watch_registers(&rule, callee, caller->sp);
+	check_watched(walk, &rule, callee);
+	bool top_is_stored = rule.watched >> RBP & 1 && check_saved_top(walk, callee, caller->sp);
+	add_check(walk, (struct stack_check){return_slot(caller->sp), caller->ip});
+	if (!top_is_stored && find_saved_registers(&rule, callee, caller))
+		learn(is_anchor ? ANCHOR_RULE : callee->ip, &rule);
 }
 
 /* Returns the stack's flags. */
@@ -189,11 +235,12 @@ static uint16_t walk_from(struct walk *walk, unw_cursor_t *cursor, uintptr_t anc
 {
 	struct frame callee, caller;
 	for (read_frame(cursor, &callee);; callee = caller) {
-		if (!has_unwind_table(cursor, callee.ip))
-			return SPOOL_STACK_CUT;
-		int stepped = unw.step(cursor);
+		int stepped = has_unwind_table(cursor, callee.ip) ? unw.step(cursor) : -1;
+		uint16_t end_flags = stepped < 0 ? SPOOL_STACK_CUT : 0;
+		if (stepped <= 0 && walk->repeatable && walk->depth > 0)
+			learn(callee.ip, &(struct frame_rule){.end_flags = end_flags});
 		if (stepped <= 0)
-			return stepped < 0 ? SPOOL_STACK_CUT : 0;
+			return end_flags;
 		if (walk->depth == SPOOL_MAX_FRAMES)
 			return SPOOL_STACK_TOO_DEEP;
 		read_frame(cursor, &caller);
@@ -202,15 +249,58 @@ static uint16_t walk_from(struct walk *walk, unw_cursor_t *cursor, uintptr_t anc
 	}
 }
 
-void unwind_walk(struct walk *walk, const void *anchor, uint64_t unload_count)
+static void start_walk(struct walk *walk, uint64_t unload_count)
 {
 	forget_unloaded_code(unload_count);
 	walk->depth = walk->check_count = 0;
 	walk->repeatable = true;
 	walk->flags = SPOOL_STACK_CUT;
+}
+
+void unwind_walk(struct walk *walk, const void *anchor, uint64_t unload_count)
+{
+	start_walk(walk, unload_count);
 	unw_context_t context;
 	unw_cursor_t cursor;
 	if (unw.getcontext(&context) == 0 && unw.init_local(&cursor, &context) == 0)
 		walk->flags = walk_from(walk, &cursor, (uintptr_t)anchor);
 	walk->repeatable &= walk->depth > 0;
+}
+
+/* Moves `frame` to its caller, whose stack pointer the rule makes `top`. */
+READS_THE_STACK static bool step_by_rule(struct walk *walk, struct frame *frame,
+					 const struct frame_rule *rule, uintptr_t top)
+{
+	for (size_t i = 0; i < CALLEE_SAVED_COUNT; i++)
+		if (rule->watched >> i & 1 && frame->registers[i].value != top - rule->points_at[i])
+			return false;
+	check_watched(walk, rule, frame);
+	for (size_t i = 0; i < CALLEE_SAVED_COUNT; i++) {
+		const uintptr_t *slot = (const uintptr_t *)(top - rule->saved_at[i]);
+		if (rule->saved_at[i])
+			frame->registers[i] = (struct stack_check){slot, *slot};
+	}
+	frame->sp = top;
+	frame->ip = *return_slot(top);
+	add_check(walk, (struct stack_check){return_slot(top), frame->ip});
+	walk->frames[walk->depth++] = (struct spool_frame){.address = frame->ip};
+	return frame->ip != ANCHOR_RULE;
+}
+
+bool unwind_by_rules(struct walk *walk, const void *anchor, uint64_t unload_count)
+{
+	SPOOL_LOCKED;
+	start_walk(walk, unload_count);
+	struct frame frame = {0};
+	const struct frame_rule *rule = frame_rules_find(ANCHOR_RULE);
+	uintptr_t top = (uintptr_t)anchor + 2 * sizeof(uintptr_t);
+	while (rule && walk->depth < SPOOL_MAX_FRAMES && step_by_rule(walk, &frame, rule, top)) {
+		rule = frame_rules_find(frame.ip);
+		if (rule && !rule->size) {
+			walk->flags = rule->end_flags;
+			return true;
+		}
+		top += rule ? rule->size : 0;
+	}
+	return false;
 }

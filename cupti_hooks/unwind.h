@@ -23,3 +23,6 @@ bool unwind_is_loaded(void);
 /* Walks outwards from the caller of the function whose frame address is `anchor`, which must have
  * saved all callee-saved registers. `unload_count` is modules_unload_count(). */
 void unwind_walk(struct walk *walk, const void *anchor, uint64_t unload_count);
+
+/* The same walk without libunwind, if it has stepped through all these frames before. */
+bool unwind_by_rules(struct walk *walk, const void *anchor, uint64_t unload_count);

@@ -125,7 +125,9 @@ static void *write_until_exit(void *unused)
 	int64_t flush_due_ns = steady_ns() + FLUSH_PERIOD_NS;
 	int64_t pause_ns = DRAIN_PERIOD_NS;
 	bool had_work = false;
+	thread_clock_calibrate();
 	while (!wait_for(ASKED_TO_FINISH, pause_ns)) {
+		thread_clock_calibrate();
 		had_work |= spool_drain(NULL, 0);
 		pause_ns = had_work ? DRAIN_PERIOD_NS : flush_due_ns - steady_ns();
 		if (steady_ns() < flush_due_ns)

@@ -41,7 +41,7 @@ static int plugin_count;
 static void *plugin;
 static void (*plugin_call)(void (*)(void *), void *);
 static __thread struct thread_stacks remembering;
-static long captures, walks, round_number;
+static long captures, walks, unwinds, round_number;
 
 static void fail(const char *what)
 {
@@ -68,7 +68,7 @@ static void compare_with_libgcc(const struct walk *walk, void **addresses, size_
 FRAME leaf(const struct link *unused)
 {
 	(void)unused;
-	struct thread_stacks fresh = {0};
+	struct thread_stacks fresh = {.always_unwind = true};
 	struct thread_stacks *both[] = {&remembering, &fresh};
 	uint32_t ids[2];
 	/* One call site for both. Equal stacks are interned to one id. */
@@ -234,6 +234,7 @@ static void *run_rounds(void *unused)
 		small_frame(chain);
 	}
 	walks += (long)remembering.walk_count;
+	unwinds += (long)remembering.unwind_count;
 	thread_stacks_deinit(&remembering);
 	return unused;
 }
@@ -254,6 +255,6 @@ int main(int argc, char **argv)
 		pthread_create(&thread, NULL, run_rounds, NULL);
 		pthread_join(thread, NULL);
 	}
-	printf("{\"captures\": %ld, \"walks\": %ld}\n", captures, walks);
+	printf("{\"captures\": %ld, \"walks\": %ld, \"unwinds\": %ld}\n", captures, walks, unwinds);
 	return 0;
 }

@@ -23,6 +23,7 @@ def test_remembered_stacks_equal_fresh_walks(tmp_path, program, seed, plugins):
     counts = counts_of(tmp_path, program, seed, 20_000, *PLUGINS[plugins])
     assert counts["captures"] == 20_000
     assert counts["walks"] < 0.7 * counts["captures"], "too few were remembered to prove anything"
+    assert counts["unwinds"] < 0.9 * counts["walks"], "too few were walked by rules"
 
 
 @pytest.mark.parametrize(
