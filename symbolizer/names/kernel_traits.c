@@ -31,6 +31,8 @@ static const char *const launchers[] = {
 	"launch_global",
 	"launch_global_fcn",
 	"launch_global_fcn_fixed",
+	"launch_new_reduce_global_fcn",
+	"launch_new_reduce_global_fcn_fixed",
 	"CudaKernelLauncher",
 	"CudaKernelLauncherFixed",
 	NULL,

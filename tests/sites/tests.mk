@@ -1,7 +1,8 @@
 # The programs in test_apps/libraries/, built by the rules of test_apps/build.mk.
 LIBRARY_APPS := libraries/algorithms libraries/frameworks
 TEST_INPUTS += $(addprefix $(BUILD)/fake_apps/,$(LIBRARY_APPS) libraries/frameworks-O0)
-GPU_INPUTS += $(addprefix $(BUILD)/apps/,$(LIBRARY_APPS) libraries/frameworks-O0)
+GPU_INPUTS += $(addprefix $(BUILD)/apps/,$(LIBRARY_APPS) libraries/frameworks-O0 \
+	libraries/libarrays.so)
 
 $(APP_OBJ)/libraries/%.ii: APP_EXTRA_NVCCFLAGS = --extended-lambda -Xcompiler -fopenmp
 $(APP_OBJ)/libraries/frameworks.ii: $(wildcard test_apps/libraries/*/*.cuh)
