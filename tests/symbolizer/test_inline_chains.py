@@ -115,14 +115,16 @@ def test_every_call_agrees_with_llvm_symbolizer(workshop, flags):
 
 
 def test_discarded_code_lends_no_lines_to_live_code(workshop):
-    program = workshop.build("discarded.cpp", "g++ -O0 -g -ffunction-sections -Wl,--gc-sections")
-    (frame,) = Capture(program).symbolize()[0]["live"]
-    assert (frame.name, frame.mark) == ("main", "live")
+    """The linker drops `unused` and leaves its rows, from address 0 to beyond the end of main."""
+    source = workshop.folder / "discarded.cpp"
+    main = "int main() { sink = 1; sink = 2; sink = 3; }"
+    source.write_text(f"volatile int sink; {main}\nvoid unused() {{\n" + "sink = 4;\n" * 2000 + "}")
+    program = workshop.build(source, "g++ -O0 -g -ffunction-sections -Wl,--gc-sections")
 
     symbol = re.search(r"(\w+) (\w+) T main\n", run("nm", "-S", program).stdout)
     start, size = (int(number, 16) for number in symbol.groups())
     stacks, _ = symbolize("".join(f"{start + i + 1:x} - {program}\n\n" for i in range(size)))
-    assert all(byte.line >= frame.declared_line for (byte,) in stacks)
+    assert {(frame.name, frame.line) for (frame,) in stacks} == {("main", 1)}
 
 
 def test_without_dwarf_functions_come_from_symbols(workshop):
