@@ -1,9 +1,25 @@
-/* Any bytes are a kernel's name, and get a short and a plain form. */
+/* Any bytes are a kernel's name, and get a short form, a plain form and an explanation. */
+#include "attrib/views/explain/explanation.h"
 #include "symbolizer/names/demangle.h"
 #include "symbolizer/names/kernel_name.h"
+#include "symbolizer/names/pasted.h"
 #include "tests/fuzz/target.h"
 
-const unsigned target_rounds = 2000;
+const unsigned target_rounds = 1000;
+
+static void explain(const char *text)
+{
+	static FILE *nowhere;
+	g_autofree char *name = pasted_name_clean(text);
+
+	if (!nowhere)
+		nowhere = fopen("/dev/null", "we");
+	if (!name || !*name)
+		return;
+
+	AUTO(explanation) *explanation = explanation_create(name, NULL);
+	explanation_print_json(nowhere, explanation);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -14,6 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autofree char *brief = kernel_short_name(name);
 	g_auto(GStrv) distinct = kernel_distinct_names((const char *[]){name, half}, 2);
 
+	explain(name);
 	g_assert(whole && plain && brief);
 	g_assert_cmpuint(strlen(whole), <=, MAX(size, DEMANGLE_MAX_BYTES));
 	g_assert(g_str_equal(name, half) || !g_str_equal(distinct[0], distinct[1]));

@@ -4,7 +4,8 @@
 FUZZ_SECONDS ?= 600
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZING := $(BUILD)/fuzzing
-FUZZ_LINKED = $(BUILD)/obj/libunit_helpers.a $(ATTRIB_ARCHIVE) $(SYMBOLIZER_ARCHIVE)
+FUZZ_LINKED = $(BUILD)/obj/tests/fuzz/profile_sample.o $(BUILD)/obj/libunit_helpers.a \
+	$(ATTRIB_ARCHIVE) $(SYMBOLIZER_ARCHIVE)
 UNIT_PROGRAMS += $(FUZZ_NAMES:%=$(BUILD)/seeded/%)
 
 $(BUILD)/obj/tests/fuzz/%.o: PART_CFLAGS = $(ATTRIB_CFLAGS)
