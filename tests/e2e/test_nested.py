@@ -1,13 +1,26 @@
 """Dynamic parallelism: the children's time is charged to the host line, or said to be missing."""
 
+import contextlib
+import sqlite3
+
 import pytest
 from harness import MS
+
+CUPTI_13_0_UPDATE_1 = 130001
+
+
+def cupti_version(recording):
+    with contextlib.closing(sqlite3.connect(recording.profile)) as database:
+        return database.execute("SELECT cupti_version FROM processes").fetchone()[0]
 
 
 @pytest.mark.parametrize("parent", ["spin_then_launch", "spin_then_launch_by_helper"])
 def test_a_parents_time_includes_its_children(timed_recorder, parent):
     recording = timed_recorder.record("nested", "children")
     recording.check_marks()
+    if cupti_version(recording) < CUPTI_13_0_UPDATE_1:
+        assert "not timed" in recording.warnings
+        pytest.skip("with this CUPTI, children are timed only under --nested always")
     row = recording.row(parent)
     assert row["kernel_ns"] == pytest.approx(16 * MS, rel=0.05)
     assert "child_spin" in recording.text("report", "--site", f"nested.cu:{row['line']}")
