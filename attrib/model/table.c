@@ -269,6 +269,10 @@ const struct site *row_site_before_gap(const struct model *model, const struct r
 
 		for (guint g = 0; gaps && g < gaps->len; g++) {
 			const struct profile_gap *gap = &g_array_index(gaps, struct profile_gap, g);
+
+			if (!gap->before)
+				continue;
+
 			const struct profile_key *key =
 				&profile_summary(model_profile(model), gap->before)->key;
 			const struct key_value *value = site_value(

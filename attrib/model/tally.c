@@ -5,6 +5,7 @@
 #include "attrib/util/progress.h"
 
 #define MAX_PHASED_ENTRIES 1000000
+#define MAX_GAP_PREDECESSORS 32
 
 struct tallied_entry {
 	struct entry entry;
@@ -141,6 +142,12 @@ static void count_gap(struct tallied_entry *tallied, struct sweep_step step)
 		tallied->gap_positions = g_hash_table_new(NULL, NULL);
 
 	guint position = GPOINTER_TO_UINT(g_hash_table_lookup(tallied->gap_positions, before));
+	amount_add(&tallied->own_summary->idle_ns, step.idle_ns);
+	/* Threads can interleave in every order; past the limit only a long gap is worth a place.
+	 */
+	if (!position && entry->gaps && entry->gaps->len >= MAX_GAP_PREDECESSORS &&
+	    step.idle_ns < tallied->own_summary->idle_ns / 4)
+		return;
 	if (!position) {
 		append_gap(entry, &(struct profile_gap){step.before, entry->summary_id, 0, 0});
 		position = entry->gaps->len;
@@ -150,7 +157,6 @@ static void count_gap(struct tallied_entry *tallied, struct sweep_step step)
 	struct profile_gap *gap = &g_array_index(entry->gaps, struct profile_gap, position - 1);
 	gap->count++;
 	amount_add(&gap->idle_ns, step.idle_ns);
-	amount_add(&tallied->own_summary->idle_ns, step.idle_ns);
 }
 
 struct recount {
