@@ -28,8 +28,8 @@ enum need {
 
 struct number_column {
 	const char *title;
-	enum cell_kind kind;
 	size_t offset; /* of an int64_t in struct row */
+	enum cell_kind kind;
 	enum sort_order order;
 	enum need need;
 	enum need need_for_kernels;
@@ -38,21 +38,21 @@ struct number_column {
 #define AT(member) offsetof(struct row, member)
 
 static const struct number_column number_columns[] = {
-	{"GPU time", CELL_GPU_TIME, AT(metrics.gpu_ns), SORT_GPU, NEED_ALWAYS, NEED_ALWAYS},
-	{"share", CELL_SHARE, AT(metrics.gpu_ns), SORT_COUNT, NEED_ALWAYS, NEED_ALWAYS},
-	{"", CELL_BAR, AT(metrics.gpu_ns), SORT_COUNT, NEED_HIGH, NEED_HIGH},
-	{"kernels", CELL_COUNT, AT(metrics.launches), SORT_LAUNCHES, NEED_MIDDLE, NEED_HIGH},
-	{"copies", CELL_COUNT, AT(metrics.copies), SORT_COPIES, NEED_MIDDLE, NEED_LOW},
-	{"in kernels", CELL_TIME, AT(metrics.kernel_ns), SORT_KERNEL, NEED_NONE, NEED_NONE},
-	{"mean", CELL_MEAN, AT(kernel_stats.count), SORT_MEAN, NEED_NONE, NEED_HIGH},
-	{"max", CELL_TIME, AT(kernel_stats.max_ns), SORT_MAX, NEED_NONE, NEED_MIDDLE},
-	{"copied", CELL_BYTES, AT(metrics.copy_bytes), SORT_BYTES, NEED_NONE, NEED_NONE},
-	{"alloc time", CELL_TIME, AT(metrics.alloc_ns), SORT_ALLOC, NEED_NONE, NEED_NONE},
-	{"host wait", CELL_WAIT, AT(metrics.wait_ns), SORT_WAIT, NEED_HIGH, NEED_NONE},
-	{"host time", CELL_TIME, AT(metrics.host_ns), SORT_HOST, NEED_LOW, NEED_LOW},
-	{"GPU idle", CELL_TIME, AT(metrics.idle_ns), SORT_IDLE, NEED_LOW, NEED_LOW},
-	{"count", CELL_COUNT, AT(range_count), SORT_COUNT, NEED_MIDDLE, NEED_NONE},
-	{"elapsed", CELL_TIME, AT(range_ns), SORT_COUNT, NEED_MIDDLE, NEED_NONE},
+	{"GPU time", AT(metrics.gpu_ns), CELL_GPU_TIME, SORT_GPU, NEED_ALWAYS, NEED_ALWAYS},
+	{"share", AT(metrics.gpu_ns), CELL_SHARE, SORT_COUNT, NEED_ALWAYS, NEED_ALWAYS},
+	{"", AT(metrics.gpu_ns), CELL_BAR, SORT_COUNT, NEED_HIGH, NEED_HIGH},
+	{"kernels", AT(metrics.launches), CELL_COUNT, SORT_LAUNCHES, NEED_MIDDLE, NEED_HIGH},
+	{"copies", AT(metrics.copies), CELL_COUNT, SORT_COPIES, NEED_MIDDLE, NEED_LOW},
+	{"in kernels", AT(metrics.kernel_ns), CELL_TIME, SORT_KERNEL, NEED_NONE, NEED_NONE},
+	{"mean", AT(kernel_stats.count), CELL_MEAN, SORT_MEAN, NEED_NONE, NEED_HIGH},
+	{"max", AT(kernel_stats.max_ns), CELL_TIME, SORT_MAX, NEED_NONE, NEED_MIDDLE},
+	{"copied", AT(metrics.copy_bytes), CELL_BYTES, SORT_BYTES, NEED_NONE, NEED_NONE},
+	{"alloc time", AT(metrics.alloc_ns), CELL_TIME, SORT_ALLOC, NEED_NONE, NEED_NONE},
+	{"host wait", AT(metrics.wait_ns), CELL_WAIT, SORT_WAIT, NEED_HIGH, NEED_NONE},
+	{"host time", AT(metrics.host_ns), CELL_TIME, SORT_HOST, NEED_LOW, NEED_LOW},
+	{"GPU idle", AT(metrics.idle_ns), CELL_TIME, SORT_IDLE, NEED_LOW, NEED_LOW},
+	{"count", AT(range_count), CELL_COUNT, SORT_COUNT, NEED_MIDDLE, NEED_NONE},
+	{"elapsed", AT(range_ns), CELL_TIME, SORT_COUNT, NEED_MIDDLE, NEED_NONE},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(number_columns) <= MAX_NUMBER_COLUMNS);
 
@@ -341,6 +341,23 @@ void columns_draw_heading(const struct columns *columns, struct line *line)
 	}
 }
 
+/* Without this, a row that only allocates would have no figure at all. */
+static void put_host_time(const struct columns *columns, const struct metrics *metrics,
+			  struct line *line)
+{
+	if (metrics_operations(metrics) > 0 || metrics->host_ns == metrics->wait_ns)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(number_columns); i++) {
+		if (number_columns[i].order == SORT_HOST && columns->number_widths[i])
+			return;
+	}
+
+	g_autofree char *text = g_strconcat(browser_time(columns->browser, metrics->host_ns).text,
+					    " on the host", NULL);
+	if (shown_width(text) <= line_room(line))
+		line_put(line, INK_DIM, text);
+}
+
 void columns_draw(const struct columns *columns, const struct item *item, struct line *line)
 {
 	const struct browser *browser = columns->browser;
@@ -369,4 +386,5 @@ void columns_draw(const struct columns *columns, const struct item *item, struct
 	else
 		line_skip(line, MARKER_WIDTH);
 	put_names(columns, item, start, line);
+	put_host_time(columns, &item->row.metrics, line);
 }

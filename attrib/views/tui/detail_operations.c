@@ -108,7 +108,7 @@ static void write_shape(struct detail *detail, const struct row *row, bool is_fi
 	if (row->values[0]->is_none)
 		return;
 	phrase_add(text, "%s", format_counted(shape->registers, "register", "registers").text);
-	phrase_add(text, "%s shared", shared ? format_bytes(shared).text : "nothing");
+	phrase_add(text, "%s shared memory", shared ? format_bytes(shared).text : "no");
 	if (!is_only)
 		g_string_append_printf(
 			text, ": %s %s %s", format_count(row->metrics.launches).text,

@@ -93,7 +93,7 @@ static void menu_press(struct menu *menu, gunichar key)
 	}
 	if (is_step)
 		menu->cursor = (menu->cursor + (action == ACTION_DOWN ? 1 : menu->count - 1)) %
-			       menu->count;
+			       MAX(menu->count, 1);
 	else if (key == PRESS_HOME || key == PRESS_PAGE_UP)
 		menu->cursor = 0;
 	else if (key == PRESS_END || key == PRESS_PAGE_DOWN)

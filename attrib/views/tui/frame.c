@@ -71,6 +71,7 @@ static void put_tabs(const struct browser *browser, struct line *line)
 
 	for (enum tab tab = 0; tab < TAB_COUNT; tab++)
 		put_tab(browser, tab, line);
+	line_skip(line, browser->tab == TAB_NOTES);
 	if (overview->warnings->len)
 		line_putf(line, INK_WARNING, "(%s)",
 			  format_counted(overview->warnings->len, "warning", "warnings").text);

@@ -231,8 +231,14 @@ bool line_mark_matches(struct line *line, const char *needle)
 
 bool text_has_match(const char *text, const char *needle)
 {
-	AUTO(line) *line = line_create(G_MAXINT);
+	g_autofree char *visible = text_visible(text);
 
+	/* This runs for every row at each key of a search. */
+	if (g_str_is_ascii(needle))
+		return (has_capital(needle) ? strstr(visible, needle)
+					    : strcasestr(visible, needle)) != NULL;
+
+	AUTO(line) *line = line_create(G_MAXINT);
 	line_put(line, INK_PLAIN, text);
 	return line_mark_matches(line, needle);
 }

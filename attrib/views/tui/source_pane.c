@@ -93,7 +93,7 @@ static void paint_lines(struct browser *browser, const struct gutter *gutter, ui
 	for (uint32_t number = first; number <= last; number++) {
 		AUTO(line) *line = line_create(area.width);
 
-		line_put(line, INK_KEY, number == wanted ? glyph("→", "=") : " ");
+		line_put(line, INK_KEY, number == wanted ? glyph("→", ">") : " ");
 		gutter_draw_line(gutter, number, dedent, line);
 		terminal_paint(area, (int)(number - first), line,
 			       number == wanted ? SHADE_FAINT : SHADE_NONE);
@@ -118,7 +118,7 @@ void source_pane_paint(struct browser *browser, struct subject subject, struct a
 		return;
 	}
 	if (listing->text->warning)
-		paint_note(&area, listing_length(listing) ? INK_WARNING : INK_PLAIN,
+		paint_note(&area, listing_length(listing) ? INK_WARM : INK_PLAIN,
 			   listing->text->warning,
 			   listing_length(listing) ? MAX_WARNING_ROWS : area.height);
 	if (subject.line > listing_length(listing) && listing->text->origin != SOURCE_MISSING)

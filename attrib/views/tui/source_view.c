@@ -33,7 +33,7 @@ static void source_draw_heading(const struct view *view, struct line *line)
 	const char *path = site_file_path(model_resolver(view->browser->model), listing->file);
 
 	gutter_draw_heading(&((const struct source_view *)view)->gutter, line);
-	line_put_name(line, listing->text->warning ? INK_WARNING : INK_DIM,
+	line_put_name(line, listing->text->warning ? INK_WARM : INK_DIM,
 		      listing->text->warning ? listing->text->warning : path, line_room(line));
 }
 

@@ -21,25 +21,25 @@ static SCREEN *session;
 static FILE *keyboard;
 
 struct look {
-	short color; /* one of the terminal's own, so that light and dark themes both work */
+	short color;        /* one of the terminal's own, so that light and dark themes both work */
+	short shaded_color; /* of 256, on a dark background */
 	attr_t with_color;
 	attr_t without_color;
-	short shaded_color; /* of 256, on a dark background */
 };
 
 static const struct look looks[INK_COUNT] = {
-	[INK_PLAIN] = {-1, A_NORMAL, A_NORMAL, 231},
-	[INK_DIM] = {-1, A_DIM, A_DIM, 152},
-	[INK_BOLD] = {-1, A_BOLD, A_BOLD, 231},
-	[INK_SITE] = {COLOR_CYAN, A_NORMAL, A_NORMAL, 123},
-	[INK_WARM] = {COLOR_YELLOW, A_NORMAL, A_NORMAL, 222},
-	[INK_HOT] = {COLOR_RED, A_BOLD, A_BOLD, 210},
-	[INK_WARNING] = {COLOR_YELLOW, A_BOLD, A_BOLD, 222},
-	[INK_KEY] = {COLOR_CYAN, A_BOLD, A_BOLD, 123},
-	[INK_TAB] = {COLOR_CYAN, A_BOLD | A_REVERSE, A_BOLD | A_REVERSE, 231},
-	[INK_KEYWORD] = {COLOR_MAGENTA, A_NORMAL, A_NORMAL, 219},
-	[INK_LITERAL] = {COLOR_GREEN, A_NORMAL, A_NORMAL, 157},
-	[INK_MATCH] = {COLOR_YELLOW, A_REVERSE, A_BOLD | A_UNDERLINE, 222},
+	[INK_PLAIN] = {-1, 231, A_NORMAL, A_NORMAL},
+	[INK_DIM] = {-1, 152, A_DIM, A_DIM},
+	[INK_BOLD] = {-1, 231, A_BOLD, A_BOLD},
+	[INK_SITE] = {COLOR_CYAN, 123, A_NORMAL, A_NORMAL},
+	[INK_WARM] = {COLOR_YELLOW, 222, A_NORMAL, A_NORMAL},
+	[INK_HOT] = {COLOR_RED, 210, A_BOLD, A_BOLD},
+	[INK_WARNING] = {COLOR_YELLOW, 222, A_BOLD, A_BOLD},
+	[INK_KEY] = {COLOR_CYAN, 123, A_BOLD, A_BOLD},
+	[INK_TAB] = {COLOR_CYAN, 231, A_BOLD | A_REVERSE, A_BOLD | A_REVERSE},
+	[INK_KEYWORD] = {COLOR_MAGENTA, 219, A_NORMAL, A_NORMAL},
+	[INK_LITERAL] = {COLOR_GREEN, 157, A_NORMAL, A_NORMAL},
+	[INK_MATCH] = {COLOR_YELLOW, 222, A_REVERSE, A_BOLD | A_UNDERLINE},
 };
 #define CURSOR_BACKGROUND 24
 #define FAINT_BACKGROUND 238
@@ -92,9 +92,9 @@ static SCREEN *start_curses(void)
 	SCREEN *started = NULL;
 
 	g_setenv("TERMINFO_DIRS", folders, true);
-	/* An exported $LINES or $COLUMNS would pin the size. */
-	use_env(false);
-	use_tioctl(true);
+	/* If exported, these would pin the size. */
+	g_unsetenv("LINES");
+	g_unsetenv("COLUMNS");
 	for (size_t i = 0; !started && i < G_N_ELEMENTS(names); i++) {
 		if (names[i] && rescue_can_drive(names[i]))
 			started = newterm(names[i], stdout, keyboard);
