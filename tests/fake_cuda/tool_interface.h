@@ -42,6 +42,7 @@ struct placement {
 struct tool {
 	void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 	bool (*serializes_kernels)(void);
+	bool (*overlaps_kernels)(void); /* the CONCURRENT_KERNEL kind is on */
 	void (*record)(const struct operation *operation, const struct placement *placement);
 };
 

@@ -79,6 +79,11 @@ void activity_record(const struct operation *operation, const struct placement *
 	pthread_mutex_unlock(&buffers_lock);
 }
 
+bool activity_overlaps_kernels(void)
+{
+	return enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+}
+
 bool activity_serializes_kernels(void)
 {
 	return enabled[CUPTI_ACTIVITY_KIND_KERNEL] &&

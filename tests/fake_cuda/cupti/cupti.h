@@ -8,6 +8,7 @@
 #pragma GCC visibility push(hidden)
 
 bool activity_serializes_kernels(void);
+bool activity_overlaps_kernels(void);
 void activity_record(const struct operation *operation, const struct placement *placement);
 
 /* Every record takes the room of the largest, which makes a buffer easy to reorder. */

@@ -53,9 +53,6 @@ union record record_make(const struct operation *operation, const struct placeme
 	else
 		record.copy = (CUpti_ActivityMemcpy5){
 			.kind = CUPTI_ACTIVITY_KIND_MEMCPY, PLACED(at), COPIED(operation)};
-	/* Serial tracing spoils the times of a graph's kernels. */
-	if (record.any.kind == CUPTI_ACTIVITY_KIND_KERNEL && at->graph)
-		record_clear_times(&record);
 	return record;
 }
 

@@ -94,7 +94,9 @@ void stream_schedule(CUstream stream, const struct operation *operation, struct 
 	/* Only serial tracing sees the time of kernels launched from the device. */
 	if (serial)
 		placement.end_ns += operation->children_ns;
-	if (operation->faults)
+	/* Concurrent tracing breaks a graph's kernel that launches children. */
+	if (operation->faults || (origin.graph && operation->children_ns && attached_tool &&
+				  attached_tool->overlaps_kernels()))
 		fault_at_ns = MIN(fault_at_ns, placement.end_ns);
 	if (attached_tool)
 		attached_tool->record(operation, &placement);
