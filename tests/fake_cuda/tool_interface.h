@@ -11,6 +11,7 @@ enum operation_kind {
 	OPERATION_KERNEL,
 	OPERATION_COPY,
 	OPERATION_MEMSET,
+	OPERATION_GRAPH, /* a whole launch, under the GRAPH_TRACE kind */
 };
 
 /* Work for the GPU. Nothing executes: it only takes up time on its stream. */
@@ -41,12 +42,12 @@ struct placement {
 
 struct tool {
 	void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
-	bool (*serializes_kernels)(void);
-	bool (*overlaps_kernels)(void); /* the CONCURRENT_KERNEL kind is on */
+	bool (*records)(CUpti_ActivityKind kind);
 	void (*record)(const struct operation *operation, const struct placement *placement);
 };
 
 void fake_driver_attach(const struct tool *tool);
+bool fake_driver_serializes_kernels(void);
 bool fake_driver_has_faulted(void);
 uint32_t fake_driver_context_id(CUcontext context);
 uint32_t fake_driver_device_id(CUcontext context);

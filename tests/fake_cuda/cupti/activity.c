@@ -67,7 +67,7 @@ void activity_record(const struct operation *operation, const struct placement *
 	pthread_mutex_lock(&buffers_lock);
 	if (is_turn(++serial, zero_every))
 		record_clear_times(&record);
-	if (is_turn(serial, backwards_every))
+	if (is_turn(serial, backwards_every) && operation->kind != OPERATION_GRAPH)
 		record.kernel.end = record.kernel.start - 1;
 	struct buffer *buffer = is_turn(serial, drop_every) ? NULL : buffer_with_room();
 	if (buffer) {
@@ -79,15 +79,9 @@ void activity_record(const struct operation *operation, const struct placement *
 	pthread_mutex_unlock(&buffers_lock);
 }
 
-bool activity_overlaps_kernels(void)
+bool activity_is_enabled(CUpti_ActivityKind kind)
 {
-	return enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
-}
-
-bool activity_serializes_kernels(void)
-{
-	return enabled[CUPTI_ACTIVITY_KIND_KERNEL] &&
-	       !enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+	return enabled[kind];
 }
 
 static struct buffer *take_buffer(enum flush flush, uint64_t now,

@@ -27,8 +27,7 @@ static void dispatch(CUpti_CallbackDomain domain, CUpti_CallbackId id, const voi
 
 __attribute__((constructor)) static void attach_to_driver(void)
 {
-	static const struct tool tool = {dispatch, activity_serializes_kernels,
-					 activity_overlaps_kernels, activity_record};
+	static const struct tool tool = {dispatch, activity_is_enabled, activity_record};
 	fake_driver_attach(&tool);
 }
 

@@ -7,8 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-bool activity_serializes_kernels(void);
-bool activity_overlaps_kernels(void);
+bool activity_is_enabled(CUpti_ActivityKind kind);
 void activity_record(const struct operation *operation, const struct placement *placement);
 
 /* Every record takes the room of the largest, which makes a buffer easy to reorder. */
@@ -18,6 +17,7 @@ union record {
 	CUpti_ActivityMemcpy5 copy;
 	CUpti_ActivityMemcpyPtoP4 peer_copy;
 	CUpti_ActivityMemset4 memset;
+	CUpti_ActivityGraphTrace2 graph;
 	char room_for_later_versions[256];
 };
 

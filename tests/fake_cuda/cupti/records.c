@@ -10,8 +10,8 @@ static CUpti_ActivityKernel9 kernel_record(const struct operation *kernel,
 					   const struct placement *at)
 {
 	return (CUpti_ActivityKernel9){
-		.kind = activity_serializes_kernels() ? CUPTI_ACTIVITY_KIND_KERNEL
-						      : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+		.kind = fake_driver_serializes_kernels() ? CUPTI_ACTIVITY_KIND_KERNEL
+							 : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
 		PLACED(at),
 		.completed = at->end_ns,
 		.name = kernel->name,
@@ -29,6 +29,20 @@ static CUpti_ActivityKernel9 kernel_record(const struct operation *kernel,
 	};
 }
 
+static CUpti_ActivityGraphTrace2 graph_record(const struct placement *at)
+{
+	return (CUpti_ActivityGraphTrace2){
+		.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
+		.start = at->start_ns,
+		.end = at->end_ns,
+		.deviceId = at->device,
+		.contextId = at->context,
+		.streamId = at->stream,
+		.correlationId = at->correlation,
+		.graphId = at->graph,
+	};
+}
+
 #define COPIED(copy)                                                                               \
 	.copyKind = (copy)->direction, .srcKind = (copy)->source, .dstKind = (copy)->destination,  \
 	.bytes = (copy)->bytes
@@ -38,6 +52,8 @@ union record record_make(const struct operation *operation, const struct placeme
 	union record record = {.room_for_later_versions = {0}};
 	if (operation->kind == OPERATION_KERNEL)
 		record.kernel = kernel_record(operation, at);
+	else if (operation->kind == OPERATION_GRAPH)
+		record.graph = graph_record(at);
 	else if (operation->kind == OPERATION_MEMSET)
 		record.memset = (CUpti_ActivityMemset4){.kind = CUPTI_ACTIVITY_KIND_MEMSET,
 							PLACED(at),
@@ -61,14 +77,18 @@ union record record_make(const struct operation *operation, const struct placeme
 	 offsetof(type, end) == offsetof(CUpti_ActivityKernel9, end))
 _Static_assert(SAME_TIMES(CUpti_ActivityMemcpy5) && SAME_TIMES(CUpti_ActivityMemcpyPtoP4) &&
 		       SAME_TIMES(CUpti_ActivityMemset4),
-	       "every kind has its times where a kernel has");
+	       "copies and memsets have their times where a kernel has");
 
 uint64_t record_end_ns(const union record *record)
 {
-	return record->kernel.end;
+	return record->any.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE ? record->graph.end
+								   : record->kernel.end;
 }
 
 void record_clear_times(union record *record)
 {
-	record->kernel.start = record->kernel.end = 0;
+	if (record->any.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
+		record->graph.start = record->graph.end = 0;
+	else
+		record->kernel.start = record->kernel.end = 0;
 }

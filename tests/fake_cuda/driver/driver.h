@@ -30,6 +30,7 @@ void driver_unlock(const int *unused);
 
 /* trace.c */
 extern const struct tool *attached_tool;
+bool tool_records(CUpti_ActivityKind kind);
 
 struct api_call {
 	CUpti_CallbackId id;

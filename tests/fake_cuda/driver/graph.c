@@ -1,5 +1,6 @@
 /* Graphs. Nodes run in the order in which they were added, whatever their dependencies. An
  * executable is a clone of its graph, and the callbacks that announce it say so. */
+#include <signal.h>
 #include <sys/param.h>
 
 #include "tests/fake_cuda/driver/driver.h"
@@ -17,6 +18,7 @@ struct CUgraph_st {
 	uint32_t id;
 	uint32_t node_count;
 	CUgraphNode first, last;
+	bool traceable_as_a_whole; /* instantiated under the GRAPH_TRACE kind */
 };
 
 uint32_t fake_driver_graph_id(CUgraph graph)
@@ -124,6 +126,7 @@ static CUresult instantiate(CUgraphExec *executable, CUgraph graph)
 	CUgraph clone;
 	graph_clone(&clone, graph);
 	flatten_bodies(clone, clone);
+	clone->traceable_as_a_whole = tool_records(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 	/* The driver's own nodes, which are announced and leave no record. */
 	for (CUgraphNode node = graph->first; node; node = node->next)
 		if (node->body)
@@ -176,11 +179,30 @@ static void replay(CUgraph graph, CUstream stream, struct placement origin)
 	}
 }
 
-static CUresult graph_launch(CUgraph executable, CUstream stream)
+static uint64_t total_ns(CUgraph graph)
+{
+	uint64_t total = 0;
+	for (CUgraphNode node = graph->first; node; node = node->next)
+		total += node->body ? loop_passes(node->body) * total_ns(node->body)
+				    : node->operation.duration_ns + node->operation.children_ns;
+	return total;
+}
+
+static CUresult graph_launch(CUgraph executable, CUstream handle)
 {
 	LOCKED;
-	replay(executable, stream_resolve(stream),
-	       (struct placement){.correlation = current_correlation(), .graph = executable->id});
+	CUstream stream = stream_resolve(handle);
+	const struct placement origin = {.correlation = current_correlation(),
+					 .graph = executable->id};
+	if (!tool_records(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)) {
+		replay(executable, stream, origin);
+		return CUDA_SUCCESS;
+	}
+	if (!executable->traceable_as_a_whole)
+		raise(SIGSEGV); /* as the real CUPTI was seen to */
+	const struct operation whole = {.kind = OPERATION_GRAPH,
+					.duration_ns = total_ns(executable)};
+	stream_schedule(stream, &whole, origin);
 	return CUDA_SUCCESS;
 }
 

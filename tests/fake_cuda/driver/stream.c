@@ -77,8 +77,7 @@ static void occupy(CUstream stream, uint64_t until_ns)
 void stream_schedule(CUstream stream, const struct operation *operation, struct placement origin)
 {
 	CUcontext context = stream->context;
-	const bool serial = operation->kind == OPERATION_KERNEL && attached_tool &&
-			    attached_tool->serializes_kernels();
+	const bool serial = operation->kind == OPERATION_KERNEL && fake_driver_serializes_kernels();
 	if (serial && operation->needs_partner) {
 		fprintf(stderr, "stand-in CUDA: serializing %s would hang\n", operation->name);
 		abort();
@@ -95,8 +94,8 @@ void stream_schedule(CUstream stream, const struct operation *operation, struct 
 	if (serial)
 		placement.end_ns += operation->children_ns;
 	/* Concurrent tracing breaks a graph's kernel that launches children. */
-	if (operation->faults || (origin.graph && operation->children_ns && attached_tool &&
-				  attached_tool->overlaps_kernels()))
+	if (operation->faults || (origin.graph && operation->children_ns &&
+				  tool_records(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)))
 		fault_at_ns = MIN(fault_at_ns, placement.end_ns);
 	if (attached_tool)
 		attached_tool->record(operation, &placement);

@@ -30,6 +30,17 @@ void fake_driver_attach(const struct tool *tool)
 	attached_tool = tool;
 }
 
+bool tool_records(CUpti_ActivityKind kind)
+{
+	return attached_tool && attached_tool->records(kind);
+}
+
+bool fake_driver_serializes_kernels(void)
+{
+	return tool_records(CUPTI_ACTIVITY_KIND_KERNEL) &&
+	       !tool_records(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
 uint32_t current_correlation(void)
 {
 	return correlation;
