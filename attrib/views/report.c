@@ -30,8 +30,12 @@ static bool is_selected(const struct report *report, size_t position)
 	if (metrics_operations(&row->metrics) > 0 || row->range_count > 0 ||
 	    row->metrics.failed_calls > 0)
 		return is_top;
-	return is_top && options->selection == SELECT_NOTABLE &&
-	       has_host_share(row, total, NEGLIGIBLE_HOST_PERCENT);
+	/* In a series of sizes, the rows that set each one up would bury those that are compared.
+	 */
+	if (options->selection == SELECT_SUMMARY ||
+	    (options->keep_sequence && report_is_by(report, BY_SITE)))
+		return false;
+	return is_top && has_host_share(row, total, NEGLIGIBLE_HOST_PERCENT);
 }
 
 static void select_rows(struct report *report)

@@ -7,7 +7,6 @@
 #include "attrib/views/text/report_details.h"
 
 #define BAR_WIDTH 10
-#define MAX_ADVICE 3
 #define MAX_SUSPECTS 12
 
 /* Adds a row's cells, or with no row the columns, so that one function describes both. */
@@ -253,7 +252,7 @@ static void print_advice(struct screen *screen, const struct model *model)
 
 	if (advice->len)
 		print_heading(screen, "Avoidable costs");
-	for (guint i = 0; i < MIN(advice->len, MAX_ADVICE); i++) {
+	for (guint i = 0; i < advice->len; i++) {
 		screen_put(screen, STYLE_WARM, screen_glyph(screen, "•", "*"));
 		screen_skip(screen, 1);
 		screen_flow(screen, STYLE_PLAIN, 2,
