@@ -8,7 +8,7 @@ $(BUILD)/obj/bench/floor.o: SANITIZE_FLAGS =
 $(BENCH)/libfloor.so: $(call objects_of,bench/floor.c \
 		$(addprefix cupti_hooks/,api.c cuda_libraries.c subscription.c))
 	@mkdir -p $(@D)
-	$(CC) $(HOOK_LDFLAGS) $(LDFLAGS) $^ -ldl -o $@
+	$(CC) $(HOOK_LTO) $(HOOK_LDFLAGS) $(LDFLAGS) $^ -ldl -o $@
 
 $(BENCH)/launches $(BENCH)/algorithms: $(BENCH)/%: bench/%.cu bench/workload.cuh
 	@mkdir -p $(@D)

@@ -3,6 +3,7 @@
 #include "cupti_hooks/capture_range.h"
 #include "cupti_hooks/cuda_libraries.h"
 #include "cupti_hooks/definitions.h"
+#include "cupti_hooks/nested_graphs.h"
 #include "cupti_hooks/notes.h"
 
 /* Later versions of these records only add fields at the end, so these read CUDA 12's and 13's. */
@@ -10,9 +11,11 @@ typedef CUpti_ActivityKernel9 kernel_activity;
 typedef CUpti_ActivityMemcpy5 copy_activity;
 typedef CUpti_ActivityMemcpyPtoP4 peer_copy_activity;
 typedef CUpti_ActivityMemset4 memset_activity;
+typedef CUpti_ActivityGraphTrace graph_activity;
 
 enum {
-	OUTPUT_BYTES = 128 << 10,
+	OUTPUT_BYTES =
+		60 << 10, /* more would make malloc map and unmap it, which interrupts every core */
 	CLOCK_SAMPLES = 5,
 };
 
@@ -147,12 +150,22 @@ static void translate_kernel(struct translation *work, const kernel_activity *ke
 	run.operation.stream = STREAM_OF(work, kernel);
 	run.kernel = kernel_id(work, kernel->name);
 	run.shape = shape_id(work, kernel);
-	if (kernel->kind == CUPTI_ACTIVITY_KIND_KERNEL && run.place.graph)
-		run.operation.start_ns = run.operation.end_ns =
-			0; /* serial records mistime graphs */
-	else if (kernel->kind == CUPTI_ACTIVITY_KIND_KERNEL &&
-		 define_kernel(kernel->name).launches_children)
+	if (kernel->kind == CUPTI_ACTIVITY_KIND_KERNEL &&
+	    define_kernel(kernel->name).launches_children)
 		run.head.flags = SPOOL_RUN_CHILDREN_INCLUDED;
+	emit(work, &run.head, &run.place);
+}
+
+static void translate_whole_graph(struct translation *work, const graph_activity *graph)
+{
+	struct spool_kernel_run run = {.head = SPOOL_HEAD(spool_kernel_run, SPOOL_KERNEL_RUN),
+				       .operation = OPERATION_OF(graph),
+				       .place.graph = graph->graphId};
+	if (!capture_range_admits(&run.operation, run.place.graph))
+		return;
+	run.head.flags = SPOOL_RUN_CHILDREN_INCLUDED;
+	run.operation.stream = STREAM_OF(work, graph);
+	run.kernel = kernel_id(work, WHOLE_GRAPH_KERNEL);
 	emit(work, &run.head, &run.place);
 }
 
@@ -224,6 +237,9 @@ static void translate(struct translation *work, const CUpti_Activity *activity)
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMSET:
 		translate_memset(work, (const memset_activity *)activity);
+		break;
+	case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+		translate_whole_graph(work, (const graph_activity *)activity);
 		break;
 	default: /* another client has enabled more */
 		break;

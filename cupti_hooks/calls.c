@@ -6,6 +6,7 @@
 #include "cupti_hooks/devices.h"
 #include "cupti_hooks/graphs.h"
 #include "cupti_hooks/nested.h"
+#include "cupti_hooks/nested_graphs.h"
 #include "cupti_hooks/subscription.h"
 #include "cupti_hooks/thread.h"
 #include "cupti_hooks/writer.h"
@@ -73,7 +74,8 @@ static void read_arguments(struct thread *thread, const CUpti_CallbackData *data
 	struct spool_call *record = thread->call.record;
 	if (api->api_class == SPOOL_API_LAUNCH)
 		prepare_launch(thread);
-	else if (api->api_class == SPOOL_API_GRAPH_BUILD)
+	else if (api->api_class == SPOOL_API_GRAPH_BUILD ||
+		 api->api_class == SPOOL_API_GRAPH_LAUNCH)
 		graphs_enter_call(thread);
 	else if (api_bytes(api, data->functionParams, &record->bytes) && !record->bytes &&
 		 makes_gpu_work(api))
@@ -86,7 +88,9 @@ static void publish_call(struct thread *thread, int64_t end_ns)
 	struct spool_call *record = call->record;
 	if (UNLIKELY(call->serialized))
 		nested_end_launch();
-	call->serialized = false;
+	if (UNLIKELY(call->graph_tracing))
+		nested_graphs_leave_call(thread);
+	call->serialized = call->cloned_a_parent = false;
 	call->api = NULL;
 	record->end_ns = LIKELY(end_ns > record->start_ns) ? end_ns : record->start_ns;
 	if (!record->bytes && !record->graph && !record->result)

@@ -1,6 +1,7 @@
 #include "cupti_hooks/graphs.h"
 
 #include "cupti_hooks/definitions.h"
+#include "cupti_hooks/nested_graphs.h"
 
 static _Atomic int capture_count;
 
@@ -65,13 +66,15 @@ static void node_created(struct thread *thread, const CUpti_GraphData *graph)
 		node.kernel = 0;
 	} else if (call->api) {
 		node.node_type = api_node_type(call->api, call->params);
+		if (call->cloned_a_parent || define_kernel(call->symbol).launches_children)
+			nested_graphs_mark(node.graph);
 		if (call->api->role != ROLE_ADD_NODE)
 			call->record->head.flags |= SPOOL_CALL_CAPTURED;
 	}
 	spool_write(&node.head);
 }
 
-static void node_cloned(const struct thread *thread, const CUpti_GraphData *graph)
+static void node_cloned(struct thread *thread, const CUpti_GraphData *graph)
 {
 	struct spool_node_cloned clone = {
 		.head = SPOOL_HEAD(spool_node_cloned, SPOOL_NODE_CLONED),
@@ -83,6 +86,10 @@ static void node_cloned(const struct thread *thread, const CUpti_GraphData *grap
 		.correlation = thread->call.api ? thread->call.record->correlation : 0,
 	};
 	spool_write(&clone.head);
+	if (nested_graphs_is_marked(clone.original_graph)) {
+		nested_graphs_mark(clone.graph);
+		thread->call.cloned_a_parent = thread->call.api != NULL;
+	}
 }
 
 static void write_graph_event(const struct thread *thread, enum spool_kind kind, uint32_t graph,
@@ -106,15 +113,21 @@ static bool destroys_internal_graphs(const struct api *api)
 	return api && (api->role == ROLE_INSTANTIATE || api->role == ROLE_DESTROY_EXECUTABLE);
 }
 
+static void graph_destroyed(const struct thread *thread, uint32_t graph)
+{
+	nested_graphs_unmark(graph);
+	if (!destroys_internal_graphs(thread->call.api))
+		write_graph_event(thread, SPOOL_GRAPH_DESTROYED, graph, 0);
+}
+
 void graphs_on_resource(struct thread *thread, CUpti_CallbackId event, const CUpti_GraphData *graph)
 {
 	if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
 		node_created(thread, graph);
 	else if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
 		node_cloned(thread, graph);
-	else if (event == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING &&
-		 !destroys_internal_graphs(thread->call.api))
-		write_graph_event(thread, SPOOL_GRAPH_DESTROYED, graph_id(graph->graph), 0);
+	else if (event == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING)
+		graph_destroyed(thread, graph_id(graph->graph));
 }
 
 /* The runtime passes a CUkernel where the driver's type says CUfunction. */
@@ -130,12 +143,28 @@ static const char *function_name(void *function)
 
 void graphs_enter_call(struct thread *thread)
 {
-	if (thread->call.api->role == ROLE_DESTROY_EXECUTABLE && thread->call.params)
-		write_graph_event(thread, SPOOL_GRAPH_DESTROYED,
-				  graphs_executable_id(api_argument(thread->call.params, 0)), 0);
-	void *function = api_node_function(thread->call.api, thread->call.params);
-	if (function)
-		thread->call.record->kernel = define_kernel(function_name(function)).id;
+	struct open_call *call = &thread->call;
+	if (!call->params)
+		return;
+	void *first = api_argument(call->params, 0);
+	if (call->api->api_class == SPOOL_API_GRAPH_LAUNCH)
+		nested_graphs_enter_launch(thread, first);
+	else if (call->api->role == ROLE_INSTANTIATE)
+		nested_graphs_enter_instantiation(thread, graph_id(api_argument(call->params, 1)));
+	else if (call->api->role == ROLE_DESTROY_EXECUTABLE)
+		write_graph_event(thread, SPOOL_GRAPH_DESTROYED, graphs_executable_id(first), 0);
+	void *function = api_node_function(call->api, call->params);
+	if (function) {
+		call->symbol = function_name(function);
+		call->record->kernel = define_kernel(call->symbol).id;
+	}
+}
+
+static void instantiated(const struct thread *thread, CUgraphExec executable, CUgraph source)
+{
+	nested_graphs_instantiated(thread, executable);
+	write_graph_event(thread, SPOOL_GRAPH_INSTANTIATED, graphs_executable_id(executable),
+			  graph_id(source));
 }
 
 static void node_updated(const struct thread *thread, uint32_t executable, CUgraphNode handle)
@@ -166,9 +195,7 @@ void graphs_leave_call(struct thread *thread, CUresult result)
 	if (role == ROLE_BEGIN_CAPTURE)
 		capture_count++;
 	else if (role == ROLE_INSTANTIATE)
-		write_graph_event(thread, SPOOL_GRAPH_INSTANTIATED,
-				  graphs_executable_id(*(CUgraphExec *)first),
-				  graph_id(api_argument(params, 1)));
+		instantiated(thread, *(CUgraphExec *)first, api_argument(params, 1));
 	else if (role == ROLE_UPDATE_EXECUTABLE)
 		write_graph_event(thread, SPOOL_GRAPH_UPDATED, graphs_executable_id(first),
 				  graph_id(api_argument(params, 1)));

@@ -9,7 +9,7 @@
 void graphs_on_resource(struct thread *thread, CUpti_CallbackId event,
 			const CUpti_GraphData *graph);
 
-/* Around the thread's open call, of class SPOOL_API_GRAPH_BUILD. */
+/* Around the thread's open call, which builds or launches a graph. */
 void graphs_enter_call(struct thread *thread);
 void graphs_leave_call(struct thread *thread, CUresult result);
 

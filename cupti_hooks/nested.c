@@ -83,12 +83,21 @@ static bool runs_alone(CUstream stream)
 	return streams.count + (per_thread_stream_used || stream == CU_STREAM_PER_THREAD) == 1;
 }
 
+bool nested_is_forced(void)
+{
+	return mode == NESTED_ALWAYS;
+}
+
+bool nested_can_switch_safely(void)
+{
+	return cupti.version >= FIRST_SAFE_CUPTI_VERSION;
+}
+
 static bool should_serialize(CUstream stream)
 {
 	if (mode == NESTED_NEVER || graphs_capture_in_progress())
 		return false;
-	return mode == NESTED_ALWAYS ||
-	       (cupti.version >= FIRST_SAFE_CUPTI_VERSION && runs_alone(stream));
+	return mode == NESTED_ALWAYS || (nested_can_switch_safely() && runs_alone(stream));
 }
 
 static bool switch_records(CUpti_ActivityKind from, CUpti_ActivityKind to)
@@ -106,10 +115,8 @@ static bool switch_records(CUpti_ActivityKind from, CUpti_ActivityKind to)
 }
 
 /* No CUPTI callback of the hook's takes switch_mutex, so holding it across these calls is safe. */
-bool nested_begin_launch(CUstream stream)
+bool nested_serialize(void)
 {
-	if (!should_serialize(stream))
-		return false;
 	pthread_mutex_lock(&switch_mutex);
 	bool serial =
 		serial_launch_count > 0 ||
@@ -117,6 +124,11 @@ bool nested_begin_launch(CUstream stream)
 	serial_launch_count += serial;
 	pthread_mutex_unlock(&switch_mutex);
 	return serial;
+}
+
+bool nested_begin_launch(CUstream stream)
+{
+	return should_serialize(stream) && nested_serialize();
 }
 
 void nested_end_launch(void)

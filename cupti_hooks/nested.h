@@ -18,7 +18,15 @@ void nested_stream_created(CUstream stream, bool non_blocking);
 void nested_stream_destroyed(CUstream stream);
 void nested_per_thread_stream_used(void);
 
+/* `--nested always` */
+bool nested_is_forced(void);
+
 /* Around the launch of a kernel that can launch children. The first returns whether it switched to
  * serial records; if so the second must follow. `stream` is as cuLaunchKernel would take it. */
 bool nested_begin_launch(CUstream stream);
 void nested_end_launch(void);
+/* As nested_begin_launch, whatever else may run. */
+bool nested_serialize(void);
+
+/* Whether CUPTI can be told to stop its concurrent records without risk of a deadlock. */
+bool nested_can_switch_safely(void);

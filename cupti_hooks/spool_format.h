@@ -125,6 +125,7 @@ enum spool_note_cause {
 	SPOOL_NOTE_NO_RINGS, /* a kill would lose the last few milliseconds of calls */
 	SPOOL_NOTE_PYTHON,
 	SPOOL_NOTE_SAMPLING,
+	SPOOL_NOTE_WHOLE_GRAPH, /* one kernel run, with a graph but no node, stands for a graph */
 };
 
 /* Something went wrong. The text is a sentence for the report: cause, what is missing, cure. */

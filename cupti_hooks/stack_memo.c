@@ -19,6 +19,10 @@ struct memo_entry {
 
 static _Atomic size_t process_bytes;
 
+/* Ends every list by failing, which spares the loop a count. */
+static const uintptr_t zero;
+static const struct stack_check closing_check = {&zero, 1};
+
 static struct id_key root_key(const void *anchor)
 {
 	return (struct id_key){0, (uintptr_t)anchor};
@@ -34,19 +38,19 @@ static struct memo_entry *follow(const struct stack_memo *memo, struct id_key ke
 	return (struct memo_entry *)id_table_get(&memo->branches, key);
 }
 
+/* NULL if only the closing one fails. */
 READS_THE_STACK static inline const struct stack_check *first_failed(const struct memo_entry *entry)
 {
-	const struct stack_check *end = entry->checks + entry->check_count;
+	const struct stack_check *check = entry->checks;
 #pragma GCC unroll 4
-	for (const struct stack_check *check = entry->checks; check != end; check++)
-		if (UNLIKELY(*check->slot != check->value))
-			return check;
-	return NULL;
+	while (LIKELY(*check->slot == check->value))
+		check++;
+	return check->slot == closing_check.slot ? NULL : check;
 }
 
 static struct module_guard *guards_of(struct memo_entry *entry)
 {
-	return (struct module_guard *)(entry->checks + entry->check_count);
+	return (struct module_guard *)(entry->checks + entry->check_count + 1);
 }
 
 static bool guards_hold(struct memo_entry *entry)
@@ -98,13 +102,14 @@ void stack_memo_add(struct stack_memo *memo, const void *anchor, const struct st
 	size_t made = find_missing_branch(memo, proof, &key);
 	size_t check_bytes = (proof->check_count - made) * sizeof *proof->checks;
 	size_t guard_bytes = proof->guard_count * sizeof *proof->guards;
-	size_t bytes = sizeof(struct memo_entry) + check_bytes + guard_bytes;
+	size_t bytes = sizeof(struct memo_entry) + check_bytes + sizeof closing_check + guard_bytes;
 	struct memo_entry *entry = malloc(bytes);
 	if (!entry)
 		return;
 	*entry = (struct memo_entry){memo->newest, stack, proof->check_count - made,
 				     proof->guard_count};
 	memcpy(entry->checks, proof->checks + made, check_bytes);
+	entry->checks[entry->check_count] = closing_check;
 	memcpy(guards_of(entry), proof->guards, guard_bytes);
 	memo->newest = entry;
 	memo->bytes += bytes + BRANCH_BYTES;

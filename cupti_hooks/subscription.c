@@ -3,9 +3,12 @@
 #include <errno.h>
 
 enum {
-	/* Small, because an unfinished record holds back its whole buffer. */
-	BUFFER_BYTES = 512 << 10,
-	SPARE_BUFFERS = 24,
+	MIN_BUFFER_BYTES = 256 << 10,
+	MAX_BUFFER_BYTES = 2 << 20, /* all have room for this */
+	/* Taken off each size, to tell the hook's buffers from those of a client that was here
+	 * before. */
+	SIZE_MARK = 72,
+	SPARE_BUFFERS = 12,
 };
 
 struct api subscribed_apis[API_CALLBACK_LIMIT];
@@ -31,6 +34,23 @@ static buffer_handler *handle_buffer;
 static uint8_t *_Atomic spare_buffers[SPARE_BUFFERS];
 static _Atomic int buffers_out;
 
+/* An unfinished record holds back its whole buffer, and a kill then loses it; but each new buffer
+ * stalls a launch. So the size follows the rate of launches, for 40 to 100 ms of them. */
+static size_t next_buffer_bytes(void)
+{
+	static _Atomic size_t last_bytes = MIN_BUFFER_BYTES;
+	static _Atomic int64_t last_ns;
+	int64_t time_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t lasted_ns = time_ns - atomic_exchange(&last_ns, time_ns);
+	size_t bytes = last_bytes;
+	if (lasted_ns < 40 * MILLISECOND_NS && bytes < MAX_BUFFER_BYTES)
+		bytes *= 2;
+	else if (lasted_ns > 100 * MILLISECOND_NS)
+		bytes = MIN_BUFFER_BYTES;
+	last_bytes = bytes;
+	return bytes - SIZE_MARK;
+}
+
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
 {
 	int saved_errno = errno;
@@ -40,8 +60,8 @@ static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_rec
 			*buffer = atomic_exchange(&spare_buffers[i], NULL);
 	/* From malloc, because a client that takes the callbacks over may pass it to free. */
 	if (!*buffer)
-		*buffer = malloc(BUFFER_BYTES);
-	*size = *buffer ? BUFFER_BYTES : 0;
+		*buffer = malloc(MAX_BUFFER_BYTES);
+	*size = *buffer ? next_buffer_bytes() : 0;
 	*max_records = 0;
 	buffers_out += *buffer != NULL;
 	errno = saved_errno;
@@ -65,8 +85,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 		return;
 	int saved_errno = errno;
 	handle_buffer(buffer, length);
-	/* Any other size is a buffer of a client that was here before. */
-	if (size == BUFFER_BYTES) {
+	if ((size + SIZE_MARK) % MIN_BUFFER_BYTES == 0) {
 		keep_or_free(buffer);
 		buffers_out--;
 	}

@@ -9,14 +9,24 @@
 #include "cupti_hooks/stacks.h"
 #include "cupti_hooks/thread_clock.h"
 
+/* What nested_graphs.c has arranged for a call. */
+enum graph_tracing {
+	GRAPH_UNCHANGED,
+	GRAPH_BY_NODE, /* as usual, and no other thread may change that meanwhile */
+	GRAPH_AS_A_WHOLE,
+	GRAPH_NOT_AT_ALL,
+};
+
 /* The traced call that the thread is inside. */
 struct open_call {
 	const struct api *api; /* NULL if there is none */
 	const void *params;
-	const char *symbol;        /* of a launch */
+	const char *symbol;        /* of the kernel that it launches or gives to a node */
 	struct spool_call *record; /* in the thread's ring, so that it outlives a kill */
 	bool recorded;             /* false outside the capture range */
 	bool on_own_stream;        /* the thread's own default stream may be meant */
+	bool cloned_a_parent;      /* a graph node that can launch kernels */
+	uint8_t graph_tracing;     /* enum graph_tracing */
 	bool serialized;           /* nested.c changed the kind of kernel record for it */
 };
 

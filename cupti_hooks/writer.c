@@ -5,6 +5,7 @@
 
 #include "cupti_hooks/activity.h"
 #include "cupti_hooks/devices.h"
+#include "cupti_hooks/nested.h"
 #include "cupti_hooks/notes.h"
 #include "cupti_hooks/spool.h"
 #include "cupti_hooks/subscription.h"
@@ -119,6 +120,17 @@ static bool advance(unsigned from, unsigned to)
 	return advanced;
 }
 
+/* A hook that has stopped no longer keeps CUPTI from the graphs that it would crash. */
+static void stop_tracing_if_not_recording(void)
+{
+	static bool stopped;
+	note_failed_write();
+	if (spool_state == SPOOL_STOPPED && !stopped && nested_can_switch_safely()) {
+		cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+		stopped = true;
+	}
+}
+
 static void *write_until_exit(void *unused)
 {
 	pthread_setname_np(pthread_self(), "attrib-writer");
@@ -138,7 +150,7 @@ static void *write_until_exit(void *unused)
 		if (had_work)
 			write_checkpoint();
 		had_work = false;
-		note_failed_write();
+		stop_tracing_if_not_recording();
 	}
 	finish_recording();
 	advance(ASKED_TO_FINISH, FINISHED);

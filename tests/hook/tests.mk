@@ -15,11 +15,13 @@ $(HOOK_TESTS)/plugin_%.so: tests/hook/plugin.c
 
 $(HOOK_TESTS)/stacks_%: tests/hook/stack_differential.c $(HOOK_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(HOOK_TEST_CFLAGS) -$* $^ -ldl -o $@
+	$(CC) $(HOOK_TEST_CFLAGS) -$* -c $< -o $@.o
+	$(CC) $(HOOK_LTO) $@.o $(HOOK_OBJECTS) -pthread -ldl -o $@
 
 $(HOOK_TESTS)/repeat_path: tests/hook/repeat_path.c $(HOOK_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(HOOK_TEST_CFLAGS) -O2 $^ -Wl,-z,now -ldl -o $@
+	$(CC) $(HOOK_TEST_CFLAGS) -O2 -c $< -o $@.o
+	$(CC) $(HOOK_LTO) $@.o $(HOOK_OBJECTS) -pthread -Wl,-z,now -ldl -o $@
 
 link_hook_cases = $(CC) $(HOOK_TEST_CFLAGS) -O1 $(1) $< $(FAKE_CUDA_LDFLAGS) -lcuda -ldl -o $@
 sanitize_hook = -fsanitize=$(subst address,address$(comma)undefined,$*) -fno-sanitize-recover=all
