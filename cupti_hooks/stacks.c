@@ -2,7 +2,13 @@
 
 #include "cupti_hooks/definitions.h"
 #include "cupti_hooks/notes.h"
+#include "cupti_hooks/python/interpreter.h"
+#include "cupti_hooks/python/mixed_stacks.h"
 #include "cupti_hooks/unwind.h"
+
+/* Marks a remembered id whose stack may have Python frames. As the sign bit it shares one test with
+ * "not remembered", so programs without Python run no instruction for it. */
+#define UNDER_PYTHON (UINT32_C(1) << 31)
 
 enum {
 	MAX_GUARDS = 24,
@@ -18,6 +24,7 @@ struct guards {
 void stacks_init(const void *in_cupti, const void *in_driver)
 {
 	modules_init(in_cupti, in_driver);
+	interpreter_find();
 	const char *failure = unwind_load();
 	if (failure)
 		note(SPOOL_NOTE_NO_UNWINDER,
@@ -51,7 +58,9 @@ static uint32_t define_stack(struct walk *walk, struct guards *guards)
 	for (size_t i = 0; i < walk->depth; i++) {
 		struct spool_frame frame = walk->frames[i];
 		uintptr_t address = frame.address - (frame.kind == SPOOL_FRAME_RETURN);
-		const struct module *module = modules_find(address, guards->unload_count);
+		const struct module *module = frame.kind == SPOOL_FRAME_PYTHON
+						      ? NULL
+						      : modules_find(address, guards->unload_count);
 		if (module && module->hidden)
 			continue;
 		if (module && !module->permanent)
@@ -78,17 +87,45 @@ __attribute__((noinline, cold)) static uint32_t walk_and_remember(struct thread_
 		stacks->unwind_count++;
 	}
 	stacks->walk_count++;
+	if (!stacks->mixed && interpreter_find())
+		stacks->mixed = mixed_stacks_create(walk);
 	uint32_t id = define_stack(walk, &guards);
+	if (id && stacks->mixed)
+		id |= UNDER_PYTHON;
 	struct stack_proof proof = {walk->checks, walk->check_count, guards.items, guards.count};
 	if (id && walk->repeatable)
 		stack_memo_add(&stacks->memo, anchor, &proof, id);
 	return id;
 }
 
+__attribute__((noinline, cold)) static uint32_t walk_with_python(struct thread_stacks *stacks,
+								 const void *anchor)
+{
+	struct guards guards = {.unload_count = modules_unload_count()};
+	if (!unwind_by_rules(stacks->walk, anchor, guards.unload_count))
+		unwind_walk(stacks->walk, anchor, guards.unload_count);
+	mixed_stacks_interleave(stacks->mixed, stacks->walk);
+	uint32_t id = define_stack(stacks->walk, &guards);
+	mixed_stacks_add(stacks->mixed, id);
+	return id;
+}
+
+/* `native` is what the memo holds. */
+__attribute__((noinline)) static uint32_t identify_further(struct thread_stacks *stacks,
+							   const void *anchor, uint32_t native)
+{
+	if (!native)
+		native = walk_and_remember(stacks, anchor);
+	if (!(native & UNDER_PYTHON))
+		return native;
+	uint32_t id = mixed_stacks_find(stacks->mixed, native & ~UNDER_PYTHON);
+	return LIKELY(id) ? id : walk_with_python(stacks, anchor);
+}
+
 __attribute__((noinline)) static uint32_t identify(struct thread_stacks *stacks, const void *anchor)
 {
 	uint32_t id = stack_memo_find(&stacks->memo, anchor);
-	return LIKELY(id) ? id : walk_and_remember(stacks, anchor);
+	return LIKELY((int32_t)id > 0) ? id : identify_further(stacks, anchor, id);
 }
 
 __attribute__((noinline)) uint32_t stacks_capture(struct thread_stacks *stacks)
@@ -104,6 +141,8 @@ __attribute__((noinline)) uint32_t stacks_capture(struct thread_stacks *stacks)
 void thread_stacks_deinit(struct thread_stacks *stacks)
 {
 	stack_memo_clear(&stacks->memo);
+	mixed_stacks_destroy(stacks->mixed);
+	stacks->mixed = NULL;
 	free(stacks->walk);
 	stacks->walk = NULL;
 }

@@ -7,9 +7,10 @@
 struct thread_stacks {
 	struct stack_memo memo;
 	struct walk *walk;
-	uint64_t walk_count;   /* stacks that were not remembered */
-	uint64_t unwind_count; /* those of them that needed libunwind */
-	bool always_unwind;    /* to compare with */
+	struct mixed_stacks *mixed; /* NULL in a program without Python */
+	uint64_t walk_count;        /* stacks that were not remembered */
+	uint64_t unwind_count;      /* those of them that needed libunwind */
+	bool always_unwind;         /* to compare with */
 };
 
 /* Loads the unwinder, or notes that it cannot. The addresses are for modules_init. */

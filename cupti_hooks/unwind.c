@@ -209,6 +209,7 @@ READS_THE_STACK static void add_frame(struct walk *walk, const struct frame *cal
 				      const struct frame *caller, bool interrupted)
 {
 	bool is_anchor = walk->depth == 0;
+	walk->stack_pointers[walk->depth] = caller->sp;
 	walk->frames[walk->depth++] = (struct spool_frame){
 		.address = caller->ip,
 		.kind = interrupted ? SPOOL_FRAME_INTERRUPTED : SPOOL_FRAME_RETURN,
@@ -283,6 +284,7 @@ READS_THE_STACK static bool step_by_rule(struct walk *walk, struct frame *frame,
 	frame->sp = top;
 	frame->ip = *return_slot(top);
 	add_check(walk, (struct stack_check){return_slot(top), frame->ip});
+	walk->stack_pointers[walk->depth] = top;
 	walk->frames[walk->depth++] = (struct spool_frame){.address = frame->ip};
 	return frame->ip != ANCHOR_RULE;
 }

@@ -13,6 +13,7 @@ struct walk {
 	uint16_t flags;  /* SPOOL_STACK_* */
 	bool repeatable; /* the checks are enough to recognise this stack */
 	struct spool_frame frames[SPOOL_MAX_FRAMES]; /* with absolute addresses and no modules */
+	uintptr_t stack_pointers[SPOOL_MAX_FRAMES];
 	struct stack_check checks[4 * SPOOL_MAX_FRAMES];
 };
 

@@ -1,6 +1,6 @@
 HOOK_TESTS := $(BUILD)/tests/hook
 HOOK_TEST_CFLAGS = $(BASE_CFLAGS) $(CUDA_CFLAGS) -g -pthread
-HOOK_HEADERS := $(wildcard cupti_hooks/*.h)
+HOOK_HEADERS := $(wildcard cupti_hooks/*.h cupti_hooks/python/*.h)
 HOOK_OBJECTS := $(call objects_of,$(HOOK_SOURCES))
 HOOK_PLUGINS := $(foreach variant,a b a_anonymous b_anonymous,$(HOOK_TESTS)/plugin_$(variant).so)
 TEST_INPUTS += $(HOOK_PLUGINS) $(addprefix $(HOOK_TESTS)/,stacks_O0 stacks_O2 repeat_path cases \
