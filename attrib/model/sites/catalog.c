@@ -112,6 +112,7 @@ static struct function_entry read_function(const struct catalog *catalog,
 		.library = library_of_name(name),
 		.is_generated_member =
 			(function->flags & FUNCTION_ARTIFICIAL) && is_special_member(name),
+		.is_python = is_python,
 	};
 }
 
@@ -225,6 +226,7 @@ void catalog_init(struct catalog *catalog, const struct profile *profile,
 	for (uint32_t id = 1; id <= functions; id++) {
 		const struct profile_function *function = profile_function(profile, id);
 		catalog->functions[id] = read_function(catalog, function);
+		catalog->has_python |= catalog->functions[id].is_python;
 		if (function->file && g_strcmp0(function->name, "main") == 0)
 			catalog->files[function->file].holds_main = true;
 	}

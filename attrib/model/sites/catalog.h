@@ -32,6 +32,7 @@ struct function_entry {
 	const struct default_rule *by_symbol;
 	const struct known_library *library;
 	bool is_generated_member;
+	bool is_python;
 };
 
 /* The arrays are indexed by the profile's ids, and entry 0 is blank. */
@@ -42,6 +43,7 @@ struct catalog {
 	struct module_entry *modules;
 	struct function_entry *functions;
 	GStringChunk *strings;
+	bool has_python;
 };
 
 void catalog_init(struct catalog *catalog, const struct profile *profile,

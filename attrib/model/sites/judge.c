@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "attrib/model/sites/python.h"
 #include "symbolizer/names/demangle.h"
 #include "symbolizer/names/syntax.h"
 
@@ -207,6 +208,8 @@ static void mark_host_wrapper(struct judge *judge, const char *kernel_symbol)
 			kernel_symbol = kernel_of_stub(frame);
 		if (!kernel_symbol || frame->role == ROLE_STUB || frame->role == ROLE_DRIVER)
 			continue;
+		if (frame->function->is_python)
+			break;
 		if (bears_kernel_name(judge, frame, signature_of(judge, kernel_symbol))) {
 			decide(frame, ROLE_STUB, "the kernel's host wrapper");
 			break;
@@ -313,6 +316,7 @@ const struct judged_stack *judge_stack(struct judge *judge, uint32_t id, uint32_
 {
 	struct judged_stack *stack = &judge->stack;
 	load_frames(judge, id);
+	python_judge(judge->catalog, stack);
 	mark_static_insides(stack);
 	mark_stripped_runtime(stack);
 	mark_host_wrapper(judge, profile_kernel(judge->catalog->profile, kernel)->symbol);

@@ -6,6 +6,7 @@
 #include "attrib/model/sites/call_name.h"
 #include "attrib/model/sites/doubt.h"
 #include "attrib/model/sites/pattern.h"
+#include "attrib/model/sites/python.h"
 #include "attrib/model/sites/statements.h"
 #include "symbolizer/names/kernel_name.h"
 
@@ -175,6 +176,11 @@ static struct site site_at(struct site_resolver *resolver, const struct judged_s
 		site.label = catalog_intern(&resolver->catalog, site.doubt == DOUBT_NO_USER_CODE
 									? "(library code)"
 									: "(unknown)");
+		if (site.doubt == DOUBT_NO_USER_CODE && resolver->catalog.has_python &&
+		    !python_frames_in(stack)) {
+			site.doubt = DOUBT_NO_PYTHON;
+			site.label = catalog_intern(&resolver->catalog, "(no Python frames)");
+		}
 		return site;
 	}
 	const struct judged_frame *frame = &stack->frames[index];
@@ -310,7 +316,7 @@ const char *site_library_pattern(struct site_resolver *resolver, const struct si
 {
 	if (!site->function)
 		return site->module;
-	return g_str_equal(site->function, "main")
+	return g_str_equal(site->function, "main") || g_str_equal(site->function, "<module>")
 		       ? NULL
 		       : function_pattern(&resolver->catalog, site->function);
 }

@@ -16,6 +16,7 @@ enum site_doubt {
 	DOUBT_FOLDED,         /* identical functions share the code, so it may be a twin's line */
 	DOUBT_STACK_CUT,      /* the walk ended before any user code */
 	DOUBT_NO_USER_CODE,   /* the whole stack is library code, such as a library's own thread */
+	DOUBT_NO_PYTHON,      /* such a thread in a Python program */
 	DOUBT_GRAPH_NODE,     /* the node's origin is unknown, so this is the graph's launch */
 	DOUBT_NO_STACK,       /* no call was seen */
 	DOUBT_COUNT,

@@ -1,0 +1,127 @@
+#include "attrib/model/sites/python.h"
+
+#include <string.h>
+
+#include "attrib/model/sites/python_names.h"
+
+bool python_frames_in(const struct judged_stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (stack->frames[i].function->is_python)
+			return true;
+	return false;
+}
+
+static const char *path_of(const struct catalog *catalog, const struct judged_frame *frame)
+{
+	const char *path = profile_file(catalog->profile, frame->row->file)->path;
+	return path ? path : "";
+}
+
+/* Some wheels carry debug information. Their sources stayed on the machine that built them, while
+ * those of an extension that the user installed are here. */
+static void mark_wheels(const struct catalog *catalog, struct judged_stack *stack)
+{
+	for (struct judged_frame *frame = stack->frames; frame < stack->frames + stack->depth;
+	     frame++) {
+		if (frame->role != ROLE_USER || frame->is_by_rule || !frame->module->by_package ||
+		    profile_file(catalog->profile, frame->row->file)->hash)
+			continue;
+		frame->role = ROLE_LIBRARY;
+		frame->reason = frame->module->by_package->reason;
+	}
+}
+
+/* "<string>" is what libraries generate with exec(), but at the root it is `python -c`. That is the
+ * user's, unless multiprocessing started a child so. */
+static void mark_command_line(const struct catalog *catalog, struct judged_stack *stack)
+{
+	struct judged_frame *frames = stack->frames;
+	size_t end = stack->depth;
+	while (end > 0 && !frames[end - 1].function->is_python)
+		end--;
+	size_t first = end;
+	while (first > 0 && g_str_equal(path_of(catalog, &frames[first - 1]), "<string>"))
+		first--;
+	if (first > 0 && strstr(path_of(catalog, &frames[first - 1]), "/multiprocessing/"))
+		return;
+	for (; first < end; first++) {
+		if (frames[first].is_by_rule || !frames[first].has_line)
+			continue;
+		frames[first].role = ROLE_USER;
+		frames[first].reason = "python -c";
+	}
+}
+
+void python_judge(const struct catalog *catalog, struct judged_stack *stack)
+{
+	if (!catalog->has_python)
+		return;
+	mark_wheels(catalog, stack);
+	mark_command_line(catalog, stack);
+}
+
+static const char *intern_and_free(const struct catalog *catalog, char *name)
+{
+	g_autofree char *owned = name;
+	return owned ? catalog_intern(catalog, owned) : NULL;
+}
+
+/* The innermost, since a checkpoint's node runs a backward pass of its own. */
+static const char *autograd_node_in(const struct catalog *catalog, const struct judged_stack *stack,
+				    size_t end)
+{
+	const char *python_backward = NULL;
+	for (const struct judged_frame *frame = stack->frames; frame < stack->frames + end;
+	     frame++) {
+		const char *name = frame->function->name;
+		if (frame->role == ROLE_USER)
+			return NULL;
+		if (name && frame->function->is_python && g_str_has_suffix(name, ".backward"))
+			python_backward = name;
+		char *node = name ? autograd_node_name(name, python_backward) : NULL;
+		if (node)
+			return intern_and_free(catalog, node);
+	}
+	return NULL;
+}
+
+/* NULL if it is nothing that the user would know by name. */
+static const char *name_of_callee(const struct catalog *catalog, const struct judged_stack *stack,
+				  const struct judged_frame *callee)
+{
+	const char *name = callee->function->name;
+	if (!name || callee->role == ROLE_GLUE)
+		return NULL;
+	if (!callee->function->is_python)
+		return intern_and_free(catalog, operator_name(name));
+	if (callee->is_by_rule)
+		return name;
+	const char *path = path_of(catalog, callee);
+	return stack->kernel_name && is_kernel_launcher(path)
+		       ? stack->kernel_name
+		       : intern_and_free(catalog, public_python_name(path, name));
+}
+
+/* An entry to cuBLAS, or to a library of the user's that ctypes calls. */
+static bool is_c_interface(const struct judged_frame *frame)
+{
+	return frame->role == ROLE_LIBRARY && frame->function->name &&
+	       !frame->function->is_python && !frame->module->by_package;
+}
+
+const char *python_call_name(const struct catalog *catalog, const struct judged_stack *stack,
+			     size_t *index)
+{
+	const char *name = autograd_node_in(catalog, stack, *index);
+	for (; !name && *index > 0; --*index) {
+		const struct judged_frame *callee = &stack->frames[*index - 1];
+		if (callee->role == ROLE_USER || callee->role == ROLE_STUB ||
+		    is_c_interface(callee))
+			return NULL;
+		if (callee->role == ROLE_RUNTIME || callee->role == ROLE_DRIVER)
+			return stack->kernel_name;
+		name = name_of_callee(catalog, stack, callee);
+	}
+	return name;
+}

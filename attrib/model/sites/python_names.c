@@ -1,0 +1,145 @@
+#include "attrib/model/sites/python_names.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "attrib/model/sites/pattern.h"
+
+struct rewrite {
+	const char *pattern; /* a regular expression */
+	const char *replacement;
+};
+
+/* Applied in turn to "package.module:qualified.name". */
+static const struct rewrite python_rewrites[] = {
+	{"^torch\\.nn\\.modules\\.\\w+:(\\w+)\\.forward$", "torch.nn:\\1"},
+	{"^torch\\.nn\\.modules\\.\\w+:([A-Z])", "torch.nn:\\1"},
+	{"^torch\\.functional:", "torch:"},
+	{"^jax\\._src\\.(numpy|lax|nn|random|scipy)\\b[\\w.]*:", "jax.\\1:"},
+	{"^numba_cuda\\.", ""},
+	{"^numba\\.cuda\\.api:", "numba.cuda:"},
+	/* What a private module defines, its package offers. So it is with most classes. */
+	{"\\._[\\w.]*:", ":"},
+	{"^(\\w+\\.[\\w.]+)\\.\\w+:([A-Z])", "\\1:\\2"},
+	{"\\.(__init__|__call__)$", ""},
+	{":", "."},
+};
+
+#define TENSOR_METHODS                                                                             \
+	"[a-z\\d_]*[a-z\\d]_|to|cpu|cuda|item|tolist|contiguous|float|double|half|bfloat16|long|"  \
+	"int|bool|type|type_as|repeat|new_[a-z]+"
+#define FUNCTIONALS                                                                                \
+	"linear|gelu|softplus|one_hot|avg_pool[23]d|scaled_dot_product_attention|log_sigmoid"
+
+/* The first that matches gives the name of one of PyTorch's operators. */
+static const struct rewrite operator_rewrites[] = {
+	{"^(getitem|setitem)$", "torch.Tensor.__\\1__"},
+	{"^(float|integral|complex|index)_scalar$|^is_nonzero$", "torch.Tensor.item"},
+	{"^(" TENSOR_METHODS ")$", "torch.Tensor.\\1"},
+	{"^(" FUNCTIONALS ")$", "torch.nn.functional.\\1"},
+	{"^(linalg|fft|special)_(\\w+)$", "torch.\\1.\\2"},
+	{"^(\\w+)$", "torch.\\1"},
+};
+
+/* NULL if the pattern does not match. */
+static char *rewritten(const struct rewrite *rewrite, const char *text)
+{
+	g_autoptr(GRegex) regex = g_regex_new(rewrite->pattern, G_REGEX_RAW, 0, NULL);
+	return g_regex_match(regex, text, 0, NULL)
+		       ? g_regex_replace(regex, text, -1, 0, rewrite->replacement, 0, NULL)
+		       : NULL;
+}
+
+/* "torch.nn.functional"; NULL outside installed packages. */
+static char *module_of(const char *path)
+{
+	static const char marker[] = "-packages/";
+	const char *start = g_strrstr(path, marker);
+	if (!start)
+		return NULL;
+	start += strlen(marker);
+	g_autofree char *module = g_strndup(start, strcspn(start, "."));
+	if (g_str_has_suffix(module, "/__init__"))
+		*strrchr(module, '/') = '\0';
+	return g_strdelimit(g_steal_pointer(&module), "/", '.');
+}
+
+static bool is_public(const char *qualified_name)
+{
+	const char *dot = strrchr(qualified_name, '.');
+	const char *last = dot ? dot + 1 : qualified_name;
+	bool is_special = g_str_has_prefix(last, "__") && g_str_has_suffix(last, "__");
+	/* Before 3.11 nothing but its name gives a wrapper away. */
+	static const char *const wrappers[] = {"wrapper", "wrapped", "inner", "decorate_context",
+					       NULL};
+	return !strchr(qualified_name, '<') && (*last != '_' || is_special) &&
+	       (!dot || *qualified_name != '_') && !g_strv_contains(wrappers, qualified_name);
+}
+
+char *public_python_name(const char *path, const char *qualified_name)
+{
+	g_autofree char *module = is_public(qualified_name) ? module_of(path) : NULL;
+	if (!module)
+		return NULL;
+	char *name = g_strconcat(module, ":", qualified_name, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(python_rewrites); i++) {
+		char *next = rewritten(&python_rewrites[i], name);
+		if (next) {
+			g_free(name);
+			name = next;
+		}
+	}
+	return name;
+}
+
+bool is_kernel_launcher(const char *path)
+{
+	return pattern_matches_path("triton/runtime", path) ||
+	       pattern_matches_path("numba/cuda/dispatcher.py", path);
+}
+
+/* at::_ops names an overload too: add_Tensor, add__Scalar, sum_dim_IntList. */
+static char *operator_of_overload(const char *overload)
+{
+	static const struct rewrite suffix = {
+		"(?<=.)_((dim|dtype|default|self|other|start)(_\\w+)?|[A-Z]\\w*|int|out)$", ""};
+	g_autofree char *name = g_strndup(overload, strcspn(overload, ":"));
+	char *bare = rewritten(&suffix, name);
+	return bare ? bare : g_steal_pointer(&name);
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+char *operator_name(const char *function)
+{
+	const char *binding = after(function, "torch::autograd::THPVariable_");
+	const char *overload = after(function, "at::_ops::");
+	if (!binding && !overload)
+		return NULL;
+	g_autofree char *bare = binding ? g_strndup(binding, strcspn(binding, ":"))
+					: operator_of_overload(overload);
+	char *name = NULL;
+	for (size_t i = 0; !name && i < G_N_ELEMENTS(operator_rewrites); i++)
+		name = rewritten(&operator_rewrites[i], bare);
+	return name;
+}
+
+char *autograd_node_name(const char *function, const char *python_backward)
+{
+	const char *node = after(function, "torch::autograd::");
+	if (!node || !g_str_has_suffix(function, "::apply"))
+		return NULL;
+	g_autofree char *class = g_strndup(function, strlen(function) - strlen("::apply"));
+	const char *name = strrchr(class, ':') + 1;
+	if (!g_str_equal(name, "PyNode"))
+		return g_strdup(name);
+	if (!python_backward)
+		return NULL;
+	g_autofree char *owner =
+		g_strndup(python_backward, strlen(python_backward) - strlen(".backward"));
+	const char *dot = strrchr(owner, '.');
+	return g_strconcat(dot ? dot + 1 : owner, "Backward", NULL);
+}
