@@ -52,4 +52,5 @@ help:
 	@echo 'make bench       measure the cost of recording, on a GPU'
 	@echo 'make install     install under PREFIX ($(PREFIX)); make uninstall undoes it'
 	@echo 'make dist        pack a relocatable tarball into $(BUILD)/dist'
+	@echo 'make wheel       pack the same files as a wheel for pip'
 	@echo 'make clean       remove $(BUILD)'
