@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MARK = re.compile(
-    r"// expect: (?P<call>[^(]+?) \((?P<claims>[^)]*)\)(?: as (?P<label>\w+))?$",
+    r"(?://|#) expect: (?P<call>[^(]+?) \((?P<claims>[^)]*)\)(?: as (?P<label>\w+))?$",
 )
 CASE = re.compile(r"^// case: (.+)$")
 CLAIM = re.compile(r"(\w+)([=>])([\d.]+)$")
@@ -42,7 +42,7 @@ class Mark:
     def broken_claims(self, row):
         """Describes each claim that `row` does not bear out."""
         for claim in self.claims:
-            if claim == "optional":
+            if claim in ("optional", "several"):
                 continue
             name, relation, number = CLAIM.match(claim).groups()
             actual, wanted = row[METRICS[name]], float(number)
@@ -63,10 +63,10 @@ def read_marks(source, case=None):
     for number, text in enumerate(source.read_text().splitlines(), 1):
         if section := CASE.match(text):
             in_case = case in section[1].split()
-        elif "// expect:" in text and in_case:
+        elif re.search("(//|#) expect:", text) and in_case:
             found = MARK.search(text)
             assert found, f"{source}:{number}: cannot read this mark"
-            line = number + 1 if text.lstrip().startswith("//") else number
+            line = number + 1 if text.lstrip().startswith(("//", "#")) else number
             claims = tuple(found["claims"].split())
             marks.append(Mark(source, line, found["call"], claims, found["label"]))
     return marks
@@ -83,7 +83,7 @@ def disagreements(marks, rows):
     """Every way in which the rows of a report by site differ from the marks."""
     for mark in marks:
         matching = [row for row in rows if mark.matches(row)]
-        if len(matching) == 1:
+        if len(matching) == 1 or (matching and "several" in mark.claims):
             yield from mark.broken_claims(matching[0])
         elif matching or not mark.optional:
             yield f"{mark}: expected one row, found {len(matching)}"
