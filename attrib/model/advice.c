@@ -131,6 +131,16 @@ static int compare_advice(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
+/* A Thrust algorithm waits by itself, so there is no synchronization to move. */
+static const char *cure_for(const struct advice *advice)
+{
+	const char *call = g_array_index(advice->sites, struct advice_site, 0).site->call;
+
+	if (advice->kind == ADVICE_SYNC_LOOP && g_str_has_prefix(call, "thrust::"))
+		return "Pass thrust::cuda::par_nosync, and wait once.";
+	return rules[advice->kind].cure;
+}
+
 static char *describe(const struct advice *advice)
 {
 	const struct rule *rule = &rules[advice->kind];
@@ -152,7 +162,7 @@ static char *describe(const struct advice *advice)
 	}
 	if (count > MAX_NAMED_SITES)
 		g_string_append_printf(text, " and %u more", count - MAX_NAMED_SITES);
-	g_string_append_printf(text, ". %s", rule->cure);
+	g_string_append_printf(text, ". %s", cure_for(advice));
 	return g_string_free(text, false);
 }
 

@@ -9,6 +9,7 @@
 #define NARROW_BAR 4
 #define WIDE_BAR 8
 #define WIDE_SCREEN 120
+#define MIN_NOTE_WIDTH 24
 #define MIN_SOURCE_WIDTH 48
 #define MAX_SOURCE_WIDTH 102
 
@@ -46,7 +47,7 @@ static char *describe_line(const struct line_cost *line, bool is_long)
 static bool place_notes(struct listing *listing, bool is_long)
 {
 	size_t source_width = 0;
-	size_t others_width = 0;
+	size_t others_width = listing->margin_width + MIN_NOTE_WIDTH;
 
 	for (guint i = 0; i < listing->file->lines->len; i++) {
 		const struct line_cost *line = listing->file->lines->pdata[i];
@@ -54,8 +55,9 @@ static bool place_notes(struct listing *listing, bool is_long)
 		g_autofree char *note = describe_line(line, is_long);
 
 		source_width = MAX(source_width, text ? screen_text_width(text) + 2 : 0);
-		others_width =
-			MAX(others_width, listing->margin_width + 2 + screen_text_width(note));
+		if (is_long || line->total.gpu_ns > 0)
+			others_width = MAX(others_width,
+					   listing->margin_width + 2 + screen_text_width(note));
 	}
 	source_width = MIN(source_width, MAX_SOURCE_WIDTH);
 
@@ -121,7 +123,8 @@ static void print_note(const struct listing *listing, const struct line_cost *li
 
 	if (!text || width + 2 <= screen_room(screen)) {
 		screen_skip(screen, text ? 2 : 0);
-		screen_skip_to(screen, listing->note_column);
+		screen_skip_to(screen, MIN(listing->note_column,
+					   screen->width - MIN(width, screen->width)));
 		screen_put(screen, STYLE_SITE, screen_glyph(screen, "←", "<"));
 	} else {
 		size_t column = listing->note_column ?: listing->margin_width + strspn(text, " ");
