@@ -4,46 +4,22 @@
 
 #include "attrib/model/format.h"
 #include "attrib/model/helpers.h"
+#include "attrib/views/text/detail_list.h"
 #include "attrib/views/text/phrases.h"
 #include "attrib/views/text/stack_listing.h"
 
-#define INDENT 3
-#define TIME_WIDTH 7
 #define MAX_PARTS 5
 #define MAX_SUMMARY_PARTS 3
 #define MAX_SHAPES 4
 #define NOTABLE_ALLOC_NS 100000
 
-/* "16.0 ms  10,400 x 1.54 us  name  remark", or with no count, only words. */
-struct detail {
-	int64_t gpu_ns;
-	int64_t count;
-	int64_t timed_count;
-	char *name;
-	enum style style;
-	GString *remark;
-	GPtrArray *extra_lines;
-};
-
 struct details {
-	struct screen *screen;
+	struct detail_list list;
 	const struct report *report;
 	struct helper_finder *helpers;
-	size_t count_width;
-	GPtrArray *pending; /* of struct detail *: the last one is drawn differently */
 	char *library_options;
 	const char *helper_name;
 };
-
-static void detail_destroy(void *pointer)
-{
-	struct detail *detail = pointer;
-
-	g_free(detail->name);
-	g_string_free(detail->remark, true);
-	g_ptr_array_unref(detail->extra_lines);
-	g_free(detail);
-}
 
 struct details *details_create(struct screen *screen, const struct report *report)
 {
@@ -52,11 +28,9 @@ struct details *details_create(struct screen *screen, const struct report *repor
 
 	for (size_t i = 0; i < report->count; i++)
 		most = MAX(most, metrics_operations(&report->rows[i].row->metrics));
-	details->screen = screen;
+	detail_list_init(&details->list, screen, most);
 	details->report = report;
 	details->helpers = helper_finder_create(report->model);
-	details->count_width = strlen(format_count(most).text);
-	details->pending = g_ptr_array_new_with_free_func(detail_destroy);
 	return details;
 }
 
@@ -65,41 +39,9 @@ void details_destroy(struct details *details)
 	if (!details)
 		return;
 	helper_finder_destroy(details->helpers);
-	g_ptr_array_unref(details->pending);
+	detail_list_deinit(&details->list);
 	g_free(details->library_options);
 	g_free(details);
-}
-
-/* Takes `name`, which may be NULL. */
-static struct detail *add_detail(struct details *details, enum style style, char *name)
-{
-	struct detail *detail = g_new0(struct detail, 1);
-
-	detail->name = name;
-	detail->style = style;
-	detail->remark = g_string_new(NULL);
-	detail->extra_lines = g_ptr_array_new_with_free_func(g_free);
-	g_ptr_array_add(details->pending, detail);
-	return detail;
-}
-
-static GString *add_sentence(struct details *details)
-{
-	return add_detail(details, STYLE_PLAIN, NULL)->remark;
-}
-
-static struct detail *add_figures(struct details *details, const struct metrics *metrics,
-				  enum style style, char *name)
-{
-	struct detail *detail = add_detail(details, style, name);
-
-	detail->gpu_ns = metrics->gpu_ns;
-	detail->count = metrics_operations(metrics);
-	detail->timed_count = detail->count - metrics->untimed - metrics->untimed_transfers;
-	if (detail->timed_count < detail->count)
-		phrase_add(detail->remark, "%s untimed",
-			   format_count(detail->count - detail->timed_count).text);
-	return detail;
 }
 
 /* How many of `count` parts get a line each; folding a single one would save nothing. */
@@ -115,8 +57,9 @@ static void add_rest(struct details *details, const struct metrics *rest, size_t
 		     const char *what)
 {
 	if (count > 0)
-		add_figures(details, rest, STYLE_DIM,
-			    g_strdup_printf("%s more %s", format_count((int64_t)count).text, what));
+		detail_list_add_figures(
+			&details->list, rest, STYLE_DIM,
+			g_strdup_printf("%s more %s", format_count((int64_t)count).text, what));
 }
 
 static char *describe_stats(const struct duration_stats *stats)
@@ -209,8 +152,8 @@ static void remark_on_bytes(GString *remark, const struct row *row)
 
 static void add_operation(struct details *details, const struct row *row)
 {
-	struct detail *detail =
-		add_figures(details, &row->metrics, STYLE_PLAIN, g_strdup(row->values[0]->label));
+	struct detail *detail = detail_list_add_figures(&details->list, &row->metrics, STYLE_PLAIN,
+							g_strdup(row->values[0]->label));
 
 	if (row->metrics.launches)
 		remark_on_children(detail->remark, details->report->model, row);
@@ -225,8 +168,8 @@ static void add_site(struct details *details, const struct site *site, bool is_a
 {
 	g_autofree char *label = phrase_site(site, is_approximate);
 	g_autofree char *call = phrase_call(site);
-	struct detail *detail =
-		add_figures(details, metrics, STYLE_SITE, g_strconcat(prefix, label, NULL));
+	struct detail *detail = detail_list_add_figures(&details->list, metrics, STYLE_SITE,
+							g_strconcat(prefix, label, NULL));
 
 	if (!*prefix)
 		phrase_add(detail->remark, "%s", call);
@@ -269,7 +212,7 @@ static void add_host_work(struct details *details, const struct metrics *metrics
 		metrics->alloc_ns >= NOTABLE_ALLOC_NS && metrics->alloc_ns > metrics->gpu_ns / 2;
 
 	if (metrics->allocs + metrics->frees > 0 && (is_all_it_does || is_notable)) {
-		GString *text = add_sentence(details);
+		GString *text = detail_list_add_sentence(&details->list);
 
 		if (metrics->allocs)
 			phrase_add(
@@ -282,7 +225,7 @@ static void add_host_work(struct details *details, const struct metrics *metrics
 		g_string_append_printf(text, ": %s on the host",
 				       format_time(metrics->alloc_ns).text);
 	} else if (is_all_it_does && metrics->host_ns > metrics->wait_ns) {
-		phrase_add(add_sentence(details), "%s on the host",
+		phrase_add(detail_list_add_sentence(&details->list), "%s on the host",
 			   format_time(metrics->host_ns).text);
 	}
 }
@@ -343,7 +286,7 @@ static void add_graph_launches(struct details *details, const struct row *row)
 		table_of_entries(details->report->model, replayed, KEY_LIST(BY_CALLER));
 	size_t shown = parts_shown(details, launches->count);
 	if (launches->count > 0) {
-		GString *text = add_sentence(details);
+		GString *text = detail_list_add_sentence(&details->list);
 
 		for (size_t i = 0; i < shown; i++)
 			phrase_add(text, "%s%s", i ? "" : "in a graph launched at ",
@@ -352,7 +295,7 @@ static void add_graph_launches(struct details *details, const struct row *row)
 			g_string_append_printf(text, " and %zu more", launches->count - shown);
 	}
 	if (row->flags & KEY_NODE_UNKNOWN)
-		phrase_add(add_sentence(details),
+		phrase_add(detail_list_add_sentence(&details->list),
 			   "graph nodes of unknown origin, charged to the launch");
 }
 
@@ -361,7 +304,8 @@ static void add_spread(struct details *details, const struct row *row)
 	struct spread spread;
 
 	if (report_row_spread(details->report, row, &spread))
-		phrase_add(add_sentence(details), "per %s: min %s, mean %s, max %s in %s",
+		phrase_add(detail_list_add_sentence(&details->list),
+			   "per %s: min %s, mean %s, max %s in %s",
 			   group_key_names[spread.slowest->key], format_time(spread.min_ns).text,
 			   format_time(spread.mean_ns).text, format_time(spread.max_ns).text,
 			   spread.slowest->label);
@@ -375,83 +319,9 @@ static void add_gap(struct details *details, const struct row *row)
 	if (before) {
 		g_autofree char *call = phrase_call(before);
 
-		phrase_add(add_sentence(details), "idle for %s after %s (%s)",
+		phrase_add(detail_list_add_sentence(&details->list), "idle for %s after %s (%s)",
 			   format_time(idle_ns).text, before->label, call);
 	}
-}
-
-static void print_figures(const struct details *details, const struct detail *detail)
-{
-	struct screen *screen = details->screen;
-	size_t end = screen->column + 2 * TIME_WIDTH + details->count_width + 7;
-
-	if (detail->timed_count > 0)
-		screen_put_right(screen, STYLE_PLAIN, format_time(detail->gpu_ns).text, TIME_WIDTH);
-	else
-		screen_skip(screen, TIME_WIDTH);
-	screen_put_right(screen, STYLE_DIM, format_count(detail->count).text,
-			 details->count_width + 2);
-	screen_put(screen, STYLE_DIM, screen_glyph(screen, " ×", " x"));
-	if (detail->timed_count > 0)
-		screen_put_right(screen, STYLE_DIM,
-				 format_time((detail->gpu_ns + detail->timed_count / 2) /
-					     detail->timed_count)
-					 .text,
-				 TIME_WIDTH + 1);
-	screen_skip_to(screen, MAX(end, screen->column + 1));
-}
-
-static void start_further_line(struct screen *screen, size_t column)
-{
-	screen_end_line(screen);
-	screen_skip(screen, INDENT);
-	if (screen->rule_column)
-		screen_put(screen, STYLE_DIM, screen_glyph(screen, "│", "|"));
-	screen_skip_to(screen, column);
-}
-
-/* Long names are wrapped, not cut: two of them may differ anywhere. */
-static void print_name(struct screen *screen, const struct detail *detail)
-{
-	if (screen_text_width(detail->name) <= screen_room(screen))
-		screen_put(screen, detail->style, detail->name);
-	else
-		screen_flow(screen, detail->style, screen->column, detail->name);
-}
-
-/* After the name if it fits there, else below it. */
-static void print_remark(struct screen *screen, const struct detail *detail, size_t column)
-{
-	if (detail->name && screen_text_width(detail->remark->str) + 2 > screen_room(screen))
-		start_further_line(screen, MIN(column, screen->width / 2));
-	else if (detail->name)
-		screen_skip(screen, 2);
-	screen_flow(screen, STYLE_DIM, column, detail->remark->str);
-}
-
-static void print_detail(const struct details *details, const struct detail *detail, bool is_last)
-{
-	struct screen *screen = details->screen;
-
-	screen->rule_column = is_last ? 0 : INDENT;
-	screen_skip(screen, INDENT);
-	screen_put(screen, STYLE_DIM,
-		   is_last ? screen_glyph(screen, "└", "`") : screen_glyph(screen, "├", "|"));
-	screen_skip(screen, 1);
-	if (detail->count > 0)
-		print_figures(details, detail);
-
-	size_t column = screen->column;
-	if (detail->name)
-		print_name(screen, detail);
-	if (detail->remark->len)
-		print_remark(screen, detail, column);
-	for (guint i = 0; i < detail->extra_lines->len; i++) {
-		start_further_line(screen, INDENT + 4);
-		screen_flow(screen, STYLE_DIM, INDENT + 6, detail->extra_lines->pdata[i]);
-	}
-	screen_end_line(screen);
-	screen->rule_column = 0;
 }
 
 /* Under a row for one launch of the user's own kernel, a line for that kernel would say nothing. */
@@ -508,7 +378,7 @@ static void collect(struct details *details, const struct report_row *shown)
 		add_graph_launches(details, row);
 	}
 	if (row->inner_gpu_ns > 0)
-		phrase_add(add_sentence(details), "%s with the ranges inside it",
+		phrase_add(detail_list_add_sentence(&details->list), "%s with the ranges inside it",
 			   format_time(row->metrics.gpu_ns + row->inner_gpu_ns).text);
 	add_spread(details, row);
 }
@@ -520,13 +390,12 @@ void details_print(struct details *details, const struct report_row *row)
 	if (report->options.is_brief)
 		return;
 	collect(details, row);
-	if (details->pending->len && repeats_the_row(details->pending->pdata[0], row->row))
-		g_ptr_array_remove_index(details->pending, 0);
-	for (guint i = 0; i < details->pending->len; i++)
-		print_detail(details, details->pending->pdata[i], i + 1 == details->pending->len);
-	g_ptr_array_set_size(details->pending, 0);
+	if (details->list.pending->len &&
+	    repeats_the_row(details->list.pending->pdata[0], row->row))
+		g_ptr_array_remove_index(details->list.pending, 0);
+	detail_list_flush(&details->list);
 	if (report_is_by(report, BY_STACK))
-		stack_listing_print(details->screen, report->model, row_example_key(row->row),
+		stack_listing_print(details->list.screen, report->model, row_example_key(row->row),
 				    report->options.is_whole);
 }
 
