@@ -9,6 +9,7 @@
 #include "attrib/record/run_description.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/util/progress.h"
+#include "attrib/util/text.h"
 #include "attrib/views/run_summary.h"
 
 struct run_settings {
@@ -157,9 +158,10 @@ static void announce(const struct plan *plan, const struct profile *profile)
 		fputc('\n', stderr);
 	if (!run_summary_print(profile, stderr, &err))
 		command_fail(&err);
+	g_autofree char *name = text_visible(plan->output);
 	if (g_file_test(plan->spool, G_FILE_TEST_IS_DIR))
-		fprintf(stderr, "Kept %s.\n", plan->spool);
-	fprintf(stderr, "Saved %s.%s\n", plan->output,
+		fprintf(stderr, "Kept %s" SPOOL_FOLDER_SUFFIX ".\n", name);
+	fprintf(stderr, "Saved %s.%s\n", name,
 		profile_count(profile, TABLE_SUMMARIES)
 			? " Next: attrib browse | attrib annotate | attrib export"
 			: "");

@@ -10,6 +10,7 @@
 #include "attrib/record/spool_folder.h"
 #include "attrib/record/spool_import.h"
 #include "attrib/util/progress.h"
+#include "attrib/util/text.h"
 
 #define SPOOL_OF_PROFILE PROFILE_SUFFIX SPOOL_FOLDER_SUFFIX
 
@@ -77,17 +78,13 @@ static char *job_of(const char *name)
 
 static void announce(const GPtrArray *paths, const char *job)
 {
-	g_autoptr(GString) name = g_string_new(NULL);
-	g_autofree char *valid = g_utf8_make_valid(paths->len > 1 ? job : paths->pdata[0], -1);
+	g_autofree char *name = text_visible(paths->len > 1 ? job : paths->pdata[0]);
 
-	for (const char *c = valid; *c; c = g_utf8_next_char(c))
-		g_string_append_unichar(
-			name, g_unichar_isprint(g_utf8_get_char(c)) ? g_utf8_get_char(c) : '?');
 	if (paths->len > 1)
-		fprintf(stderr, "attrib: reading %s, the %u ranks of the newest job here\n",
-			name->str, paths->len);
+		fprintf(stderr, "attrib: reading %s, the %u ranks of the newest job here\n", name,
+			paths->len);
 	else
-		fprintf(stderr, "attrib: reading %s, the newest profile here\n", name->str);
+		fprintf(stderr, "attrib: reading %s, the newest profile here\n", name);
 }
 
 static GPtrArray *choose_newest(struct error *err)

@@ -79,7 +79,8 @@ def started(folder, *args, env=None):
     with subprocess.Popen(
         [ATTRIB, *map(str, args)],
         cwd=folder,
-        env=environment(STANDIN | (env or {})),
+        # The rings of a killed run would otherwise stay in /dev/shm.
+        env=environment(STANDIN | {"ATTRIB_RINGS": folder.parent} | (env or {})),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
