@@ -269,7 +269,8 @@ struct profile_summary {
 	const struct duration_histogram *histogram; /* NULL without timed operations */
 };
 
-/* Idle time on a device between an operation of one summary and the next, of another. */
+/* Idle time on a device between an operation of one summary and the next, of another. A summary has
+ * rows for its largest few predecessors, and one with `before` 0 for the rest. */
 struct profile_gap {
 	uint32_t before;
 	uint32_t after;

@@ -1,6 +1,42 @@
 #include "attrib/profile/summarize.h"
 
+#include "attrib/profile/sweep.h"
 #include "attrib/profile/tables.h"
+
+/* Where threads interleave, any summary can come before any other, and all the pairs would outweigh
+ * the events. So each summary follows only its largest few, by the Space-Saving method. */
+#define PREDECESSORS_KEPT 8
+
+struct predecessor {
+	struct profile_gap gap; /* since it was last taken in, so never too much */
+	int64_t inherited_ns;   /* from those it displaced; keeps a newcomer from going next */
+};
+
+struct summarizer {
+	struct profile *profile;
+	struct device_sweep *sweep;
+	GPtrArray *predecessors; /* by summary: PREDECESSORS_KEPT, then one for the rest; or NULL */
+};
+
+struct summarizer *summarizer_create(struct profile *profile)
+{
+	struct summarizer *summarizer = g_new(struct summarizer, 1);
+
+	*summarizer = (struct summarizer){profile, device_sweep_create(profile),
+					  g_ptr_array_new_with_free_func(g_free)};
+	g_ptr_array_set_size(summarizer->predecessors,
+			     (int)profile_count(profile, TABLE_SUMMARIES) + 1);
+	return summarizer;
+}
+
+void summarizer_destroy(struct summarizer *summarizer)
+{
+	if (!summarizer)
+		return;
+	device_sweep_destroy(summarizer->sweep);
+	g_ptr_array_unref(summarizer->predecessors);
+	g_free(summarizer);
+}
 
 /* Welford's update, which keeps its precision where a sum of squares would lose it. */
 static void add_duration(struct profile_summary *summary, int64_t gpu_ns)
@@ -18,21 +54,45 @@ static void add_duration(struct profile_summary *summary, int64_t gpu_ns)
 		      1);
 }
 
-static void add_gap(struct profile *profile, uint32_t after, const struct sweep_step *step)
+static int64_t weight(const struct predecessor *predecessor)
 {
-	struct profile_gap pair = {.before = step->before, .after = after};
-	struct profile_gap *gap =
-		tables_row(profile, TABLE_GAPS, tables_intern(profile, TABLE_GAPS, &pair));
+	return predecessor->gap.idle_ns + predecessor->inherited_ns;
+}
 
+static struct profile_gap *find_gap(struct predecessor *kept, uint32_t before)
+{
+	struct predecessor *lightest = kept;
+	struct profile_gap *rest = &kept[PREDECESSORS_KEPT].gap;
+
+	for (int i = 0; i < PREDECESSORS_KEPT; i++) {
+		if (kept[i].gap.before == before)
+			return &kept[i].gap;
+		if (weight(&kept[i]) < weight(lightest))
+			lightest = &kept[i];
+	}
+	rest->count += lightest->gap.count;
+	rest->idle_ns += lightest->gap.idle_ns;
+	*lightest = (struct predecessor){{.before = before}, weight(lightest)};
+	return &lightest->gap;
+}
+
+static void add_gap(struct summarizer *summarizer, uint32_t after, const struct sweep_step *step)
+{
+	void **kept = &summarizer->predecessors->pdata[after];
+
+	if (!*kept)
+		*kept = g_new0(struct predecessor, PREDECESSORS_KEPT + 1);
+	struct profile_gap *gap = find_gap(*kept, step->before);
 	gap->count++;
 	gap->idle_ns += step->idle_ns;
 }
 
-static void add_event(struct profile *profile, const struct profile_event *event,
-		      const struct sweep_step *step)
+static void add_event(struct summarizer *summarizer, const struct profile_event *event)
 {
+	struct profile *profile = summarizer->profile;
 	struct profile_summary *summary = tables_row(profile, TABLE_SUMMARIES, event->summary);
 	uint32_t device = profile_stream(profile, summary->key.stream)->device;
+	struct sweep_step step = device_sweep_advance(summarizer->sweep, event);
 
 	if (event->start_ns)
 		add_duration(summary, event->gpu_ns);
@@ -41,20 +101,29 @@ static void add_event(struct profile *profile, const struct profile_event *event
 	summary->last_ns = event_time(event);
 	summary->bytes += event->bytes;
 	summary->host_ns += event->host_ns;
-	summary->idle_ns += step->idle_ns;
-	if (step->idle_ns)
-		add_gap(profile, event->summary, step);
+	summary->idle_ns += step.idle_ns;
+	if (step.idle_ns)
+		add_gap(summarizer, event->summary, &step);
 	if (device)
 		((struct profile_device *)tables_row(profile, TABLE_DEVICES, device))->busy_ns +=
-			step->busy_ns;
+			step.busy_ns;
 }
 
-void summarize_events(struct profile *profile, struct device_sweep *sweep,
-		      const struct profile_event *events, size_t count)
+void summarizer_add(struct summarizer *summarizer, const struct profile_event *events, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct sweep_step step = device_sweep_advance(sweep, &events[i]);
+	for (size_t i = 0; i < count; i++)
+		add_event(summarizer, &events[i]);
+}
 
-		add_event(profile, &events[i], &step);
+void summarizer_finish(struct summarizer *summarizer)
+{
+	for (uint32_t after = 1; after < summarizer->predecessors->len; after++) {
+		struct predecessor *kept = summarizer->predecessors->pdata[after];
+
+		for (int i = 0; kept && i <= PREDECESSORS_KEPT; i++) {
+			kept[i].gap.after = after;
+			if (kept[i].gap.count)
+				tables_append(summarizer->profile, TABLE_GAPS, &kept[i].gap);
+		}
 	}
 }

@@ -1,7 +1,16 @@
 /* Works out summaries, gaps and busy times from events in time order. Private to this folder. */
 #pragma once
 
-#include "attrib/profile/sweep.h"
+#include "attrib/profile/profile.h"
 
-void summarize_events(struct profile *profile, struct device_sweep *sweep,
-		      const struct profile_event *events, size_t count);
+struct summarizer;
+
+/* The profile must have all its rows by now. */
+struct summarizer *summarizer_create(struct profile *profile);
+void summarizer_destroy(struct summarizer *summarizer);
+DEFINE_AUTO(summarizer)
+
+void summarizer_add(struct summarizer *summarizer, const struct profile_event *events,
+		    size_t count);
+/* Adds the gaps to the profile. */
+void summarizer_finish(struct summarizer *summarizer);

@@ -26,7 +26,7 @@ struct profile_writer {
 
 struct block_sink {
 	struct profile_writer *writer;
-	struct device_sweep *sweep;
+	struct summarizer *summarizer;
 	struct block_codec *codec;
 	sqlite3_stmt *insert;
 	uint64_t written;
@@ -200,7 +200,7 @@ static bool write_block(void *context, const struct profile_event *events, size_
 
 	progress_show("writing the profile", sink->written, sink->writer->event_count);
 	sink->written += count;
-	summarize_events(sink->writer->profile, sink->sweep, events, count);
+	summarizer_add(sink->summarizer, events, count);
 	sqlite3_bind_int64(sink->insert, 1, event_time(&events[0]));
 	sqlite3_bind_int64(sink->insert, 2, event_time(&events[count - 1]));
 	sqlite3_bind_int64(sink->insert, 3, (int64_t)count);
@@ -211,14 +211,15 @@ static bool write_block(void *context, const struct profile_event *events, size_
 /* Checks the tables as a reader will, so that no profile is written that cannot be opened. */
 static bool write_events(struct profile_writer *writer, struct error *err)
 {
-	AUTO(device_sweep) *sweep = device_sweep_create(writer->profile);
+	AUTO(summarizer) *summarizer = summarizer_create(writer->profile);
 	AUTO(block_codec) *codec = block_codec_create();
 	g_autoptr(sqlite3_stmt) insert = database_prepare(
 		writer->profile->db, "INSERT INTO event_blocks VALUES (NULL, ?, ?, ?, ?)", err);
-	struct block_sink sink = {writer, sweep, codec, insert, 0};
+	struct block_sink sink = {writer, summarizer, codec, insert, 0};
 	bool written = insert && event_sorter_drain(writer->sorter, write_block, &sink, err);
 
 	progress_clear();
+	summarizer_finish(summarizer);
 	return written && tables_check(writer->profile, err);
 }
 

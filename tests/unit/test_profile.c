@@ -153,6 +153,37 @@ static void merging_shares_rows_and_charges_no_idle_time_between_runs(void **sta
 	assert_int_equal(profile_summary(merged, 3)->idle_ns, 20 * MS);
 }
 
+static void gaps_stay_few_and_keep_a_late_leader(void **state)
+{
+	(void)state;
+	AUTO(profile_writer) *writer = write_example(NULL, T0);
+	uint32_t follower = add_kernel_key(writer, 1, "follower");
+	uint32_t leader = add_kernel_key(writer, 1, "leader");
+	int64_t rows = 0, idle_ns = 0, after_leader_ns = 0;
+
+	for (int64_t i = 0; i < 1000; i++) {
+		g_autofree char *name = g_strdup_printf("other%d", (int)(i % 100));
+		bool leads = i >= 200 && i % 2;
+
+		add_launch(writer, leads ? leader : add_kernel_key(writer, 1, name),
+			   T0 + (200 + i) * MS, 1000);
+		add_launch(writer, follower, T0 + (200 + i) * MS + (i < 8 ? 6000 : 2000), 1000);
+	}
+	AUTO(profile) *profile = profile_writer_finish_and_open(writer, &err);
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_GAPS); id++) {
+		const struct profile_gap *gap = profile_gap(profile, id);
+
+		if (gap->after != follower)
+			continue;
+		rows++;
+		idle_ns += gap->idle_ns;
+		after_leader_ns += gap->before == leader ? gap->idle_ns : 0;
+	}
+	assert_int_equal(rows, 9);
+	assert_int_equal(idle_ns, profile_summary(profile, follower)->idle_ns);
+	assert_int_equal(after_leader_ns, 400 * 1000);
+}
+
 static void an_existing_file_is_not_replaced_unasked(void **state)
 {
 	(void)state;
@@ -228,6 +259,7 @@ int main(void)
 		IN_FOLDER(summaries_busy_and_idle_time_survive_saving),
 		IN_FOLDER(a_window_takes_events_that_start_in_it),
 		IN_FOLDER(merging_shares_rows_and_charges_no_idle_time_between_runs),
+		IN_FOLDER(gaps_stay_few_and_keep_a_late_leader),
 		IN_FOLDER(an_existing_file_is_not_replaced_unasked),
 		IN_FOLDER(edited_files_are_refused_with_the_reason),
 		IN_FOLDER(cut_and_foreign_files_are_refused_with_the_reason),
