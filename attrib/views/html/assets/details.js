@@ -2,7 +2,7 @@
 import { byId, element, fill, linkButton } from "./dom.js";
 import { formatCount, formatCounted, formatRate, formatShare } from "./format.js";
 import { histogram } from "./histogram.js";
-import { amount, coloured, fact, placeLabel, swatch } from "./parts.js";
+import { amount, coloured, fact, placeLabel, prose, swatch } from "./parts.js";
 
 /** @typedef {import("./data.js").Data} Data */
 /** @typedef {import("./data.js").Site} Site */
@@ -35,7 +35,7 @@ function detailsHeading(data, index) {
     within && element("p.aside", ["in ", element("code", within)]),
     site.doubt && element("p.note", [
       element("b", site.is_approximate ? "Approximate: " : "Origin unknown: "),
-      site.doubt, site.cure ? `; ${site.cure}.` : ".",
+      prose(site.doubt + (site.cure ? `; ${site.cure}.` : ".")),
     ]),
     element("dl.facts", SITE_FACTS.map(([field, name]) =>
       site[field] !== 0 && fact(name, amount(field, site[field])))),

@@ -13,13 +13,17 @@ import { coloured, placeLabel } from "./parts.js";
  * @property {number} place Or -1.
  * @property {number} site Or -1, for a box that only calls others.
  * @property {import("./data.js").Amount} ns
+ * @property {number} repeats The levels of recursion that it stands for.
  */
 
 /** Of the graph's width; zooming in brings narrower boxes back. */
-const MIN_BOX_WIDTH = 0.001;
+const MIN_BOX_WIDTH = 0.002;
 const MAX_BOXES_DRAWN = 4000;
 
-/** @param {Data} data */
+/**
+ * Returns every box, the root first.
+ * @param {Data} data
+ */
 function boxTree(data) {
   /** @type {Box[]} */
   const boxes = [];
@@ -27,12 +31,28 @@ function boxTree(data) {
     const parent = boxes.length ? boxes[parentIndex] : null;
     const place = typeof name === "number" ? name : -1;
     const text = typeof name === "number" ? data.places[name].call : name;
-    const box = { parent, children: [], name: text, place, site: selfNs ? place : -1, ns };
+    const site = selfNs ? place : -1;
+    if (parent && place >= 0 && parent.place === place && parent.ns === ns) {
+      boxes.push(Object.assign(parent, { site, repeats: parent.repeats + 1 }));
+      continue;
+    }
+    const box = { parent, children: [], name: text, place, site, ns, repeats: 1 };
     boxes.push(box);
     if (parent) parent.children.push(box);
   }
   boxes[0].children.sort((a, b) => Number(b.ns) - Number(a.ns));
-  return boxes[0];
+  return boxes;
+}
+
+/**
+ * @param {HTMLElement} target
+ * @param {{depth: number, left: number, width: number}} at The last two from 0 to 1.
+ */
+function position(target, { depth, left, width }) {
+  target.style.left = `${100 * left}%`;
+  target.style.width = `${100 * width}%`;
+  target.style.setProperty("--depth", String(depth));
+  return target;
 }
 
 export class FlameView {
@@ -44,7 +64,8 @@ export class FlameView {
     this.data = data;
     this.store = store;
     this.panel = byId("flame");
-    this.root = boxTree(data);
+    this.boxes = boxTree(data);
+    this.root = this.boxes[0];
     /** The box that fills the width. */
     this.zoomed = this.root;
     /** The box that the keys act on. */
@@ -85,30 +106,40 @@ export class FlameView {
     const placed = above.reverse().map((box, depth) => ({ box, depth, left: 0, width: 1 }));
     placed.push({ box: this.zoomed, depth: above.length, left: 0, width: 1 });
     const limit = above.length + MAX_BOXES_DRAWN;
-    for (let at = above.length; at < placed.length && placed.length < limit; at++) {
+    const remainders = [];
+    for (let at = above.length; at < placed.length; at++) {
+      const depth = placed[at].depth + 1;
       let { left } = placed[at];
+      let remainder = 0;
       for (const box of placed[at].box.children) {
         const width = Number(box.ns) / Number(this.zoomed.ns);
-        if (width >= MIN_BOX_WIDTH) placed.push({ box, depth: placed[at].depth + 1, left, width });
+        if (width < MIN_BOX_WIDTH || placed.length >= limit) {
+          remainder += width;
+          continue;
+        }
+        placed.push({ box, depth, left, width });
         left += width;
       }
+      if (remainder >= MIN_BOX_WIDTH) remainders.push({ depth, left, width: remainder });
     }
-    return { placed, aboveCount: above.length };
+    return { placed, remainders, aboveCount: above.length };
   }
 
   draw() {
-    const { placed, aboveCount } = this.layOut();
+    const { placed, remainders, aboveCount } = this.layOut();
     this.buttons = new Map(placed.map(({ box, depth, left, width }) => {
       const button = this.button(box, width);
       button.classList.toggle("above", depth < aboveCount);
       button.classList.toggle("thin", width < 0.025);
-      button.style.left = `${100 * left}%`;
-      button.style.width = `${100 * width}%`;
-      button.style.setProperty("--depth", String(depth));
-      return [box, button];
+      return [box, position(button, { depth, left, width })];
     }));
-    fill(this.panel, [...this.buttons.values()]);
-    this.panel.style.setProperty("--depth", String(placed[placed.length - 1].depth + 1));
+    const title = "Calls too small to draw; zoom in to see them";
+    fill(this.panel, [
+      ...this.buttons.values(),
+      ...remainders.map((at) => position(element("div.box.remainder", [], { title }), at)),
+    ]);
+    const deepest = Math.max(...[...placed, ...remainders].map(({ depth }) => depth));
+    this.panel.style.setProperty("--depth", String(deepest + 1));
     byId("flame-reset").toggleAttribute("disabled", this.zoomed === this.root);
     this.setCursor(this.zoomed);
     this.markSelected();
@@ -121,14 +152,16 @@ export class FlameView {
   button(box, width) {
     // Side by side, "thrust::t…" and "thrust::t…" would say nothing.
     const name = width < 0.2 ? box.name.replace(/^(?:\w+::)+(?=.)/, "") : box.name;
+    const levels = box.repeats > 1 ? ` × ${formatCount(box.repeats)}` : "";
     const where = box.place < 0 ? "" : placeLabel(this.data, box.place);
     const button = element(box.site < 0 ? "button.box" : "button.box.site", [
-      element("b", name), " ", element("span", where), " ", element("span", formatTime(box.ns)),
+      element("b", name + levels), " ", element("span", where), " ",
+      element("span", formatTime(box.ns)),
     ], { type: "button", tabindex: -1, "data-ns": box.ns, "data-site": box.site });
     button.addEventListener("click", () => this.choose(box));
     button.addEventListener("dblclick", () => this.zoom(box));
     button.addEventListener("pointermove", (event) => showTooltip(event, [
-      element("b", box.name),
+      element("b", box.name + levels),
       element("div.aside", where),
       element("div", `${formatTime(box.ns)} · ${formatShare(box.ns, this.root.ns)} of GPU time`),
       element("div.aside", `${formatCount(box.ns)} ns`),
@@ -136,9 +169,18 @@ export class FlameView {
     return box.site < 0 ? button : coloured(button, this.data, box.site);
   }
 
+  /** A box of the site that is not drawn is marked in the nearest one above it that is. */
   markSelected() {
+    const { site } = this.store.state;
+    const holders = new Set();
+    for (let box of this.boxes) {
+      if (box.site !== site || this.buttons.has(box)) continue;
+      while (box.parent && !this.buttons.has(box)) box = box.parent;
+      holders.add(box);
+    }
     for (const [box, button] of this.buttons) {
-      button.setAttribute("aria-current", String(box.site === this.store.state.site));
+      button.setAttribute("aria-current", String(box.site === site));
+      button.classList.toggle("holder", holders.has(box));
     }
   }
 

@@ -52,5 +52,5 @@ async function start() {
 start().catch((error) => {
   byId("failure").hidden = false;
   byId("failure").textContent = `This report cannot be shown (${error}). The file may be ` +
-    "damaged, or the browser older than Chrome 90, Firefox 113 or Safari 16.4.";
+    "damaged, or the browser from before mid-2023.";
 });

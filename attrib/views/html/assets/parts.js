@@ -74,6 +74,15 @@ export function siteLink(data, store, site) {
 }
 
 /**
+ * A sentence whose options, such as -g, are set as code, and so never break after their hyphen.
+ * @param {string} text
+ */
+export function prose(text) {
+  return element("span", text.split(/([ (])(--?[A-Za-z][\w-]{0,40})/).map((piece, index) =>
+    index % 3 === 2 ? element("code.option", piece) : piece));
+}
+
+/**
  * A term of a description list.
  * @param {string} name
  * @param {import("./dom.js").Child | import("./dom.js").Child[]} value

@@ -146,7 +146,7 @@ export class SitesView {
     const { label, call, path, line } = this.data.places[index];
     const where = path ? `${path}:${line}` : label;
     const row = element("tr", [
-      element("td.site", [swatch(this.data, index), placeLabel(this.data, index)],
+      element("td.site", this.siteName(index),
         { title: site.is_approximate ? `${where}\nApproximate: ${site.doubt}` : where }),
       element("td.call", call, { title: call }),
       element("td.gpu_ns", this.gpuTime(index)),
@@ -155,6 +155,20 @@ export class SitesView {
     ], { "data-site": index, "aria-selected": "false", tabindex: -1 });
     row.addEventListener("click", () => this.store.select(index));
     return row;
+  }
+
+  /**
+   * In two parts, so that a long name is shortened and the line or offset stays.
+   * @param {number} index
+   */
+  siteName(index) {
+    const label = placeLabel(this.data, index);
+    const [ending] = label.match(/:\d+$|\+0x[\da-f]+$/) || [""];
+    return element("div", [
+      swatch(this.data, index),
+      element("span", label.slice(0, label.length - ending.length)),
+      ending,
+    ]);
   }
 
   /** @param {number} index */

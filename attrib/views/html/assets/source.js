@@ -2,7 +2,7 @@
 import { byId, element, fill, reveal } from "./dom.js";
 import { formatCounted, formatTime } from "./format.js";
 import { highlight } from "./highlight.js";
-import { amount } from "./parts.js";
+import { amount, prose } from "./parts.js";
 
 /** @typedef {import("./data.js").LineCost} LineCost */
 /** @typedef {import("./data.js").SourceFile} SourceFile */
@@ -48,6 +48,7 @@ export class SourceView {
     this.isOwnClick = false;
     fill(this.menu, data.files.map(({ label, path, self_ns: ns }) =>
       element("option", ns ? `${label}  (${formatTime(ns)})` : label, { title: path })));
+    this.menu.append(element("option", "Choose a file", { hidden: "" }));
     this.menu.hidden = data.files.length === 0;
     this.menu.addEventListener("change", () => this.showCostliest(this.menu.selectedIndex));
     store.watch(["place"], () => this.showPlace());
@@ -63,10 +64,10 @@ export class SourceView {
     }
     const cure = place < this.data.sites.length && this.data.sites[place].cure;
     this.file = null;
-    this.menu.selectedIndex = -1;
+    this.menu.selectedIndex = this.data.files.length;
     byId("source-note").hidden = true;
     fill(this.panel, [element("p.empty", [
-      "No source line is known for ", element("code", label), cure ? `; ${cure}.` : ".",
+      "No source line is known for ", element("code", label), prose(cure ? `; ${cure}.` : "."),
     ])]);
   }
 
@@ -167,8 +168,8 @@ export class SourceView {
    */
   gutterCell(field, ns) {
     const cell = element(`td.gutter.${field}`, amount(field, ns));
-    // The root keeps a line of a few percent visible beside one of eighty.
-    const heat = Math.sqrt(Number(ns) / Number(this.data.totals.gpu_ns));
+    // Against the costliest site. The root keeps a line of a few percent visible beside it.
+    const heat = Math.min(1, Math.sqrt(Number(ns) / Number(this.data.sites[0].gpu_ns)));
     cell.style.setProperty("--heat", heat.toFixed(3));
     return cell;
   }

@@ -1,7 +1,7 @@
 // The heading, totals, warnings and advice.
 import { byId, element, fill } from "./dom.js";
 import { formatCount, formatCounted, formatShare } from "./format.js";
-import { amount, fact, siteLink } from "./parts.js";
+import { amount, fact, prose, siteLink } from "./parts.js";
 
 /** @typedef {import("./data.js").Data} Data */
 /** @typedef {import("./state.js").Store} Store */
@@ -79,12 +79,12 @@ export function drawSummary(data, store) {
   fill(byId("notices"), [
     data.run.filter && element("p.notice.filter", ["Only ", element("code", data.run.filter)]),
     ...data.warnings.map((text) =>
-      element("p.notice.warning", [element("b", "Warning: "), element("span", text)])),
+      element("p.notice.warning", [element("b", "Warning: "), prose(text)])),
     data.suspects.length > 0 && suspectsNotice(data, store),
   ]);
   byId("advice-panel").hidden = data.advice.length === 0;
   fill(byId("advice"), data.advice.map(({ text, sites }) => element("li", [
-    element("p", text),
+    element("p", prose(text)),
     element("div.links", sites.slice(0, 6).map((site) => siteLink(data, store, site))),
   ])));
 }

@@ -163,8 +163,8 @@ export class TimelineView {
     this.chart.paint(this.span, site, this.drag);
     this.canvas.dataset.site = String(site);
     byId("timeline-reset").toggleAttribute("disabled", this.length >= whole);
-    byId("timeline-hint").textContent =
-      `${formatTime(this.length)}${binNs ? ` in steps of ${formatTime(binNs)}` : ""} · drag to zoom`;
+    const steps = binNs ? ` in steps of ${formatTime(binNs)}` : "";
+    byId("timeline-hint").textContent = `${formatTime(this.length)}${steps} · drag to zoom`;
     for (const link of byId("timeline-legend").querySelectorAll("button")) {
       link.setAttribute("aria-current", String(link.dataset.site === String(site)));
     }
