@@ -119,6 +119,32 @@ static void in_graph()
 	check(cudaStreamSynchronize(stream));
 }
 
+// case: beside_plain_graph
+static void beside_plain_graph()
+{
+	const cudaStream_t stream = create_stream();
+	cudaGraph_t plain, inner, outer;
+	check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+	spin<<<1, 1, 0, stream>>>(2 * MS); // expect: spin (kernels=2 ms=4)
+	check(cudaStreamEndCapture(stream, &plain));
+	check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+	spin_then_launch<<<1, 1, 0, stream>>>(1 * MS, 5 * MS, 3);
+	check(cudaStreamEndCapture(stream, &inner));
+	cudaGraphNode_t node;
+	check(cudaGraphCreate(&outer, 0));
+	check(cudaGraphAddChildGraphNode(&node, outer, nullptr, 0, inner));
+
+	cudaGraphExec_t without_parent, with_parent;
+	check(cudaGraphInstantiate(&without_parent, plain));
+	check(cudaGraphInstantiate(&with_parent, outer));
+	for (int i = 0; i < 2; i++) {
+		check(cudaGraphLaunch(without_parent, stream));
+		// expect: cudaGraphLaunch (kernels=2 ms=32)
+		check(cudaGraphLaunch(with_parent, stream));
+	}
+	check(cudaStreamSynchronize(stream));
+}
+
 // case: handshakes
 static void handshakes()
 {
@@ -147,5 +173,5 @@ int main(int argc, char **argv)
 {
 	return run_case(argc, argv,
 			{CASE(children), CASE(beside_other_work), CASE(add_vectors), CASE(in_graph),
-			 CASE(handshakes)});
+			 CASE(beside_plain_graph), CASE(handshakes)});
 }

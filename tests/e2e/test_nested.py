@@ -51,10 +51,23 @@ def test_vector_add_names_its_child_and_computes_the_same(recorder):
         assert recording.stdout == "12 23 34 45 56 67 "
 
 
-def test_a_parent_in_a_graph_spoils_no_time(timed_recorder):
+def test_a_graph_that_holds_a_parent_is_timed_as_a_whole(timed_recorder):
+    """Tracing its nodes concurrently would fault the device."""
     recording = timed_recorder.record("nested", "in_graph")
+    (row,) = (row for row in recording.rows if row["gpu_ns"])
+    assert row["call"] == "cudaGraphLaunch"
+    assert row["gpu_ns"] == pytest.approx(18 * MS, rel=0.05)
+    assert "--nested always" in recording.warnings
+
+
+def test_nested_always_times_each_node_of_that_graph(timed_recorder):
+    recording = timed_recorder.record("nested", "in_graph", options=["--nested", "always"])
     recording.check_marks()
-    assert "children not timed" in recording.text(env={"COLUMNS": 160})
+    assert recording.row("spin_then_launch")["kernel_ns"] == pytest.approx(16 * MS, rel=0.05)
+
+
+def test_a_parent_in_a_child_graph_spoils_no_other_graph(timed_recorder):
+    timed_recorder.record("nested", "beside_plain_graph").check_marks()
 
 
 def test_kernels_that_wait_for_each_other_are_not_serialized(timed_recorder):
