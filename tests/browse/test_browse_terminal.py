@@ -3,13 +3,14 @@
 import os
 import random
 import re
+import select
 import signal
 
 import pytest
 from harness import ATTRIB, BUILD, REPO, US, attrib, report, run
 from scripted_profile import ROOT, Script, in_main
 from scripted_programs import SOLVER_SOURCE
-from tmux_terminal import selected
+from tmux_terminal import PATIENCE_S, selected
 
 VIEWS = {
     "1": "smooth<<<",
@@ -227,6 +228,7 @@ def test_it_ends_when_the_terminal_goes_even_under_nohup(terminal, solver, tmp_p
         terminal.wait_for("? keys")
         terminal.tmux("new-window", "cat")
         terminal.tmux("kill-window", "-a")
+        assert select.select([status], [], [], PATIENCE_S)[0]
         assert status.read() in ("0\n", "1\n")
 
 

@@ -48,7 +48,13 @@ class Terminal:
         self.press("Enter")
 
     def resize(self, width, height):
+        """Returns once programs can see the new size, which tmux passes on after a delay."""
         self.tmux("resize-window", "-x", width, "-y", height)
+        tty = os.open(self.state("pane_tty"), os.O_RDONLY | os.O_NOCTTY)
+        try:
+            self.wait_until(lambda _: os.get_terminal_size(tty) == (width, height), "the size")
+        finally:
+            os.close(tty)
 
     def dump(self, styled=False):
         return self.tmux("capture-pane", "-p", *(["-e"] if styled else []))
