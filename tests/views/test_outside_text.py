@@ -168,3 +168,28 @@ def test_a_listing_from_disk_warns_only_once_the_file_has_changed(standin, tmp_p
     assert "<<<" in recording.text(*options) and "warning" not in recording.text(*options)
     copy.write_bytes(b"// a new first line\n" + original.read_bytes())
     assert "spin.cu has changed since the run" in recording.text(*options)
+
+
+@pytest.fixture(scope="module")
+def nameless(tmp_path_factory):
+    """Every kind of event, with all that a profile may leave out left out."""
+    script = Script(host=None)
+    script.run |= {"program": None, "command": None, "directory": None}
+    script.process["command"] = None
+    frame = script.row("frames", address=16, file=script.row("files"), line=3)
+    rows = {"stack": script.row("stacks", node=script.row("nodes", frame=frame))}
+    rows |= {table[:-1]: script.row(table) for table in ("kernels", "shapes", "ranges", "streams")}
+    script.row("notes")
+    for kind in ("kernel", "copy", "memset", "sync", "alloc", "free", "call", "range"):
+        is_operation = kind in ("kernel", "copy", "memset")
+        for key in ({}, rows):
+            script.event({"kind": kind} | key, MS, 0, 2 * MS if is_operation else None)
+            script.event({"kind": kind, "flags": 255} | key, MS, 1)
+    return script.save(tmp_path_factory.mktemp("nameless"))
+
+
+@pytest.mark.parametrize("view", [*TEXT_VIEWS, *DATA_VIEWS, "report --kernel * --site * --range *"])
+def test_a_profile_with_no_names_or_durations_is_shown(nameless, view):
+    text = nameless.text(*view.split(), env={"COLUMNS": 80})
+    assert "(null)" not in text and "nan" not in text
+    assert nameless.totals["launches"] == 4
