@@ -1,6 +1,18 @@
 PYTHON_TESTS := $(BUILD)/tests/python
-TEST_INPUTS += $(PYTHON_TESTS)/libnative.so wheel
+TEST_INPUTS += wheel $(addprefix $(PYTHON_TESTS)/,libnative.so libcount_locks.so embedding \
+	site-packages/libtorch_cpu.so)
+PYTHON_TEST_LIBS = $(FAKE_CUDA_LDFLAGS) -lcuda -ldl
 
-$(PYTHON_TESTS)/libnative.so: tests/python/native.c $(FAKE_CUDA)
+$(PYTHON_TESTS)/lib%.so: tests/python/programs/%.c $(FAKE_CUDA)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -O0 -g -shared -fPIC $< $(FAKE_CUDA_LDFLAGS) -lcuda -o $@
+	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -O0 -g -shared -fPIC $< $(PYTHON_TEST_LIBS) -o $@
+
+$(PYTHON_TESTS)/embedding: tests/python/programs/embedding.c $(FAKE_CUDA)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -O0 -g $< $(PYTHON_TEST_LIBS) -o $@
+
+# Like a wheel with debug information: its sources are on another machine.
+$(PYTHON_TESTS)/site-packages/libtorch_cpu.so: tests/python/programs/engine.cpp $(FAKE_CUDA)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 $(CUDA_CFLAGS) -O0 -g -fdebug-prefix-map=$(<D)=/elsewhere -shared -fPIC $< \
+		$(PYTHON_TEST_LIBS) -o $@

@@ -32,24 +32,37 @@ static void mark_wheels(const struct catalog *catalog, struct judged_stack *stac
 	}
 }
 
-/* "<string>" is what libraries generate with exec(), but at the root it is `python -c`. That is the
- * user's, unless multiprocessing started a child so. */
+static bool ran_command_line(const struct profile *profile)
+{
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_RUNS); id++) {
+		const char *command = profile_run(profile, id)->command;
+		if (command && strstr(command, " -c "))
+			return true;
+	}
+	return false;
+}
+
+static bool is_from_string(const struct catalog *catalog, const struct judged_frame *frame)
+{
+	return frame->has_line && g_str_equal(path_of(catalog, frame), "<string>");
+}
+
+/* "<string>" is what libraries generate with exec(), how multiprocessing starts a child, and also
+ * the program in `python -c`. */
 static void mark_command_line(const struct catalog *catalog, struct judged_stack *stack)
 {
 	struct judged_frame *frames = stack->frames;
 	size_t end = stack->depth;
-	while (end > 0 && !frames[end - 1].function->is_python)
+	while (end > 0 && !is_from_string(catalog, &frames[end - 1]))
 		end--;
-	size_t first = end;
-	while (first > 0 && g_str_equal(path_of(catalog, &frames[first - 1]), "<string>"))
-		first--;
-	if (first > 0 && strstr(path_of(catalog, &frames[first - 1]), "/multiprocessing/"))
+	if (end == 0 || !ran_command_line(catalog->profile) ||
+	    (end > 1 && strstr(path_of(catalog, &frames[end - 2]), "/multiprocessing/spawn.py")))
 		return;
-	for (; first < end; first++) {
-		if (frames[first].is_by_rule || !frames[first].has_line)
+	for (; end > 0 && is_from_string(catalog, &frames[end - 1]); end--) {
+		if (frames[end - 1].is_by_rule)
 			continue;
-		frames[first].role = ROLE_USER;
-		frames[first].reason = "python -c";
+		frames[end - 1].role = ROLE_USER;
+		frames[end - 1].reason = "python -c";
 	}
 }
 

@@ -12,19 +12,15 @@ import sys
 import threading
 import traceback
 
-cuda = ctypes.CDLL(sys.argv[1])
-helper = ctypes.CDLL(sys.argv[2])
-module = ctypes.c_void_p()
+from standin import SHAPE, context, cuda, kernel, native
+
 expected = {}
 addresses = []
 
 
 def launch(case):
     name = f"{case}_{len(expected)}"
-    kernel = ctypes.c_void_p()
-    cuda.cuModuleGetFunction(ctypes.byref(kernel), module, name.encode())
-    arguments = (kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None)
-    stack, status = traceback.extract_stack(), cuda.cuLaunchKernel(*arguments)
+    stack, status = traceback.extract_stack(), cuda.cuLaunchKernel(kernel(name), *SHAPE)
     assert status == 0
     expected[name] = [(frame.filename, frame.lineno, frame.name) for frame in reversed(stack)]
 
@@ -44,9 +40,8 @@ async def wait():
 
 
 class Thing:
-    def __init__(self, is_launching=True):
-        if is_launching:
-            launch("constructor")
+    def __init__(self):
+        launch("constructor")
 
     @property
     def size(self):
@@ -97,13 +92,7 @@ def reuse_code_objects():
 
 def through_native_code():
     callback = ctypes.CFUNCTYPE(None)(lambda: launch("callback"))
-    helper.call_back(callback)
-
-
-def on_native_thread():
-    kernel = ctypes.c_void_p()
-    cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"native_thread")
-    helper.launch_on_thread(kernel)
+    native.call_back(callback)
 
 
 def keep_busy(stop):
@@ -112,9 +101,6 @@ def keep_busy(stop):
 
 
 def main():
-    context = ctypes.c_void_p()
-    assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
-    assert cuda.cuCtxSetCurrent(context) == cuda.cuModuleLoadData(ctypes.byref(module), None) == 0
     sys.setswitchinterval(1e-4)
     stop = threading.Event()
     threading.Thread(target=keep_busy, args=(stop,), daemon=True).start()
@@ -137,7 +123,8 @@ def main():
     thread = threading.Thread(target=launch, args=("thread",))
     thread.start()
     thread.join()
-    on_native_thread()
+    native.launch_on_thread(context, kernel("native_thread"))
+    native.launch_here(kernel("extension"))
     sys.settrace(lambda *_: None)
     launch("traced")
     sys.settrace(None)
