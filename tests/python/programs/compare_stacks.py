@@ -78,12 +78,9 @@ def spread_over_lines():
 
 def reuse_code_objects():
     """Code of one size, so that each takes the addresses that the last one freed."""
-    for file, name, blank_lines in [
-        *zip("abcabc", "ffggff", [0] * 6),
-        *zip("aaa", "fff", (1, 2, 3)),
-    ]:
+    for file, name, blank_lines in ("af0", "bf0", "cg0", "ag0", "af1", "af2", "af3"):
         for _ in range(3):
-            source = f"def {name}():\n" + "\n" * blank_lines + " launch('reused')"
+            source = f"def {name}():\n" + "\n" * int(blank_lines) + " launch('reused')"
             scope = {"launch": launch}
             exec(compile(source, f"/generated/{file}.py", "exec"), scope)
             addresses.append(id(scope[name].__code__))

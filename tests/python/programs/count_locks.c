@@ -1,5 +1,5 @@
-/* Preloaded, counts the locks that the hook takes on each thread. A stack that it has not seen before
- * takes several. */
+/* Preloaded, counts the locks that the hook takes on each thread. A stack that it has not seen
+ * before takes several. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>

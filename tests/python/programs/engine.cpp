@@ -1,4 +1,5 @@
-// Stands for PyTorch's autograd engine: runs one node on a thread of its own while the caller waits.
+// Stands for PyTorch's autograd engine: runs one node on a thread of its own while the caller
+// waits.
 #include <cuda.h>
 #include <pthread.h>
 
@@ -6,7 +7,8 @@
 
 using callback = void (*)();
 
-namespace torch::autograd::generated {
+namespace torch::autograd::generated
+{
 struct MulBackward0 {
 	static void apply(CUfunction kernel, callback before, callback after);
 };
