@@ -5,13 +5,12 @@
 #include "attrib/util/progress.h"
 
 #define MAX_PHASED_ENTRIES 1000000
-#define MAX_GAP_PREDECESSORS 32
+#define MAX_GAP_PREDECESSORS 8
 
 struct tallied_entry {
 	struct entry entry;
 	struct profile_summary *own_summary; /* unless it is the profile's */
 	struct duration_histogram *histogram;
-	GHashTable *gap_positions; /* the summary before -> 1 + index in entry.gaps */
 };
 
 static void entry_destroy(void *pointer)
@@ -19,7 +18,6 @@ static void entry_destroy(void *pointer)
 	struct tallied_entry *tallied = pointer;
 
 	g_clear_pointer(&tallied->entry.gaps, g_array_unref);
-	g_clear_pointer(&tallied->gap_positions, g_hash_table_unref);
 	g_free(tallied->own_summary);
 	g_free(tallied->histogram);
 	g_free(tallied);
@@ -133,30 +131,32 @@ static void count_duration(struct tallied_entry *tallied, int64_t ns)
 	summary->histogram = tallied->histogram;
 }
 
+static struct profile_gap *find_gap(const struct entry *entry, uint32_t before)
+{
+	for (guint i = 0; entry->gaps && i < entry->gaps->len; i++) {
+		if (g_array_index(entry->gaps, struct profile_gap, i).before == before)
+			return &g_array_index(entry->gaps, struct profile_gap, i);
+	}
+	return NULL;
+}
+
 static void count_gap(struct tallied_entry *tallied, struct sweep_step step)
 {
 	struct entry *entry = &tallied->entry;
-	void *before = GUINT_TO_POINTER(step.before);
-
-	if (!tallied->gap_positions)
-		tallied->gap_positions = g_hash_table_new(NULL, NULL);
-
-	guint position = GPOINTER_TO_UINT(g_hash_table_lookup(tallied->gap_positions, before));
-	amount_add(&tallied->own_summary->idle_ns, step.idle_ns);
+	struct profile_gap *gap = find_gap(entry, step.before);
 	/* Threads can interleave in every order; past the limit only a long gap is worth a place.
 	 */
-	if (!position && entry->gaps && entry->gaps->len >= MAX_GAP_PREDECESSORS &&
-	    step.idle_ns < tallied->own_summary->idle_ns / 4)
-		return;
-	if (!position) {
-		append_gap(entry, &(struct profile_gap){step.before, entry->summary_id, 0, 0});
-		position = entry->gaps->len;
-		g_hash_table_insert(tallied->gap_positions, before, GUINT_TO_POINTER(position));
-	}
+	bool has_place = !entry->gaps || entry->gaps->len < MAX_GAP_PREDECESSORS ||
+			 step.idle_ns > tallied->own_summary->idle_ns / 4;
 
-	struct profile_gap *gap = &g_array_index(entry->gaps, struct profile_gap, position - 1);
-	gap->count++;
-	amount_add(&gap->idle_ns, step.idle_ns);
+	amount_add(&tallied->own_summary->idle_ns, step.idle_ns);
+	if (gap) {
+		gap->count++;
+		amount_add(&gap->idle_ns, step.idle_ns);
+	} else if (has_place) {
+		append_gap(entry,
+			   &(struct profile_gap){step.before, entry->summary_id, 1, step.idle_ns});
+	}
 }
 
 struct recount {

@@ -178,8 +178,9 @@ def test_advice_names_a_loop(tmp_path, waits, kind):
     assert advice[kind]["count"] == 1000
 
 
-def test_an_idle_gap_has_the_site_before_it(solver):
-    row = solver.report("--sort", "idle")["rows"][0]
+@pytest.mark.parametrize("window", [[], ["--to", "1h"]])
+def test_an_idle_gap_has_the_site_before_it(solver, window):
+    row = solver.report("--sort", "idle", *window)["rows"][0]
     assert (row["line"], row["idle_after"]["line"]) == (27, 10)
     assert row["idle_ns"] == row["idle_after"]["idle_ns"] == 20 * MS + 48 * US
 
