@@ -5,12 +5,16 @@
 enum {
 	PROCESS_BUDGET_BYTES = 16 << 20,
 	THREAD_ALLOWANCE_BYTES = 32 << 10, /* even when other threads have spent the budget */
+	CACHE_LINE_BYTES = 64,
+	PREFETCHED_BYTES = 5 * CACHE_LINE_BYTES,
 	BRANCH_BYTES = 4 * sizeof(struct id_slot),
 };
 
 /* The checks of one stack from where it branches off, followed by its module guards. */
 struct memo_entry {
 	struct memo_entry *older;
+	/* The branch and the entry that were found next, the last time; only ever prefetched. */
+	const void *next_branch, *next_entry;
 	uint32_t stack;
 	uint32_t check_count;
 	uint32_t guard_count;
@@ -61,18 +65,40 @@ static bool guards_hold(struct memo_entry *entry)
 	return true;
 }
 
+/* Programs launch in cycles, and in a long one an entry has left the caches before its next turn.
+ * So what followed this stack last time is fetched while the driver works. */
+static void prefetch_successor(struct stack_memo *memo, const struct id_slot *branch,
+			       struct memo_entry *entry)
+{
+	if (memo->last_found == entry)
+		return;
+	if (memo->last_found) {
+		memo->last_found->next_branch = branch;
+		memo->last_found->next_entry = entry;
+	}
+	memo->last_found = entry;
+	__builtin_prefetch(entry->next_branch);
+	for (size_t offset = 0; offset < PREFETCHED_BYTES; offset += CACHE_LINE_BYTES)
+		__builtin_prefetch((const void *)((uintptr_t)entry->next_entry + offset));
+}
+
 uint32_t stack_memo_find(struct stack_memo *memo, const void *anchor)
 {
-	struct memo_entry *entry = follow(memo, root_key(anchor));
+	if (UNLIKELY(!memo->branches.slots))
+		return 0;
+	const struct id_slot *branch = id_table_slot(&memo->branches, root_key(anchor));
 	const struct stack_check *failed;
-	while (entry && (failed = first_failed(entry)))
-		entry = follow(memo, branch_key(failed));
+	while (branch->value && (failed = first_failed((struct memo_entry *)branch->value)))
+		branch = id_table_slot(&memo->branches, branch_key(failed));
+	struct memo_entry *entry = (struct memo_entry *)branch->value;
 	if (!entry)
 		return 0;
-	if (LIKELY(guards_hold(entry)))
-		return entry->stack;
-	stack_memo_clear(memo);
-	return 0;
+	if (UNLIKELY(!guards_hold(entry))) {
+		stack_memo_clear(memo);
+		return 0;
+	}
+	prefetch_successor(memo, branch, entry);
+	return entry->stack;
 }
 
 /* Descends as stack_memo_find did, to the branch that is missing. Returns how many of the proof's
@@ -106,8 +132,10 @@ void stack_memo_add(struct stack_memo *memo, const void *anchor, const struct st
 	struct memo_entry *entry = malloc(bytes);
 	if (!entry)
 		return;
-	*entry = (struct memo_entry){memo->newest, stack, proof->check_count - made,
-				     proof->guard_count};
+	*entry = (struct memo_entry){.older = memo->newest,
+				     .stack = stack,
+				     .check_count = proof->check_count - made,
+				     .guard_count = proof->guard_count};
 	memcpy(entry->checks, proof->checks + made, check_bytes);
 	entry->checks[entry->check_count] = closing_check;
 	memcpy(guards_of(entry), proof->guards, guard_bytes);

@@ -32,6 +32,7 @@ struct stack_proof {
 struct stack_memo {
 	struct id_table branches;
 	struct memo_entry *newest;
+	struct memo_entry *last_found;
 	size_t bytes;
 };
 
