@@ -8,7 +8,7 @@ enum {
 	/* Taken off each size, to tell the hook's buffers from those of a client that was here
 	 * before. */
 	SIZE_MARK = 72,
-	SPARE_BUFFERS = 12,
+	SPARE_BUFFERS = 64,
 };
 
 struct api subscribed_apis[API_CALLBACK_LIMIT];
@@ -35,13 +35,14 @@ static uint8_t *_Atomic spare_buffers[SPARE_BUFFERS];
 static _Atomic int buffers_out;
 
 /* An unfinished record holds back its whole buffer, and a kill then loses it; but each new buffer
- * stalls a launch. So the size follows the rate of launches, for 40 to 100 ms of them. */
+ * stalls a launch. So the size follows the thread's rate of launches, for 40 to 100 ms of them. */
 static size_t next_buffer_bytes(void)
 {
-	static _Atomic size_t last_bytes = MIN_BUFFER_BYTES;
-	static _Atomic int64_t last_ns;
+	static __thread size_t last_bytes = MIN_BUFFER_BYTES;
+	static __thread int64_t last_ns;
 	int64_t time_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t lasted_ns = time_ns - atomic_exchange(&last_ns, time_ns);
+	int64_t lasted_ns = time_ns - last_ns;
+	last_ns = time_ns;
 	size_t bytes = last_bytes;
 	if (lasted_ns < 40 * MILLISECOND_NS && bytes < MAX_BUFFER_BYTES)
 		bytes *= 2;
