@@ -14,6 +14,12 @@ def cupti_version(recording):
         return database.execute("SELECT cupti_version FROM processes").fetchone()[0]
 
 
+def skip_if_older_cupti_left_it_untimed(recording):
+    if cupti_version(recording) < CUPTI_13_0_UPDATE_1 and recording.totals["untimed"]:
+        assert "no valid GPU time" in recording.warnings
+        pytest.skip("this CUPTI gives no time to the first launch of a graph traced as a whole")
+
+
 @pytest.mark.parametrize("parent", ["spin_then_launch", "spin_then_launch_by_helper"])
 def test_a_parents_time_includes_its_children(timed_recorder, parent):
     recording = timed_recorder.record("nested", "children")
@@ -54,6 +60,7 @@ def test_vector_add_names_its_child_and_computes_the_same(recorder):
 def test_a_graph_that_holds_a_parent_is_timed_as_a_whole(timed_recorder):
     """Tracing its nodes concurrently would fault the device."""
     recording = timed_recorder.record("nested", "in_graph")
+    skip_if_older_cupti_left_it_untimed(recording)
     (row,) = (row for row in recording.rows if row["gpu_ns"])
     assert row["call"] == "cudaGraphLaunch"
     assert row["gpu_ns"] == pytest.approx(18 * MS, rel=0.05)
@@ -67,7 +74,9 @@ def test_nested_always_times_each_node_of_that_graph(timed_recorder):
 
 
 def test_a_parent_in_a_child_graph_spoils_no_other_graph(timed_recorder):
-    timed_recorder.record("nested", "beside_plain_graph").check_marks()
+    recording = timed_recorder.record("nested", "beside_plain_graph")
+    skip_if_older_cupti_left_it_untimed(recording)
+    recording.check_marks()
 
 
 def test_kernels_that_wait_for_each_other_are_not_serialized(timed_recorder):

@@ -29,7 +29,7 @@ class Replay(Backend):
 
     def record(self, app, *args, options=(), env=None, status=0, source=None, keep=True):
         name = recording_name(app, args, options, env)
-        if not (ARCHIVE.exists() and (self.unpacked() / f"{name}.json").exists()):
+        if not (self.unpacked() / f"{name}.json").exists():
             pytest.skip(f"tests/fixtures has no recording of {name}")
         recording = self.load(name, str(args[0]) if args else None)
         assert status in (None, recording.status)
