@@ -12,6 +12,7 @@
 #include "cupti_hooks/notes.h"
 #include "cupti_hooks/nvtx.h"
 #include "cupti_hooks/process.h"
+#include "cupti_hooks/python/quick_exit.h"
 #include "cupti_hooks/subscription.h"
 #include "cupti_hooks/thread.h"
 #include "cupti_hooks/writer.h"
@@ -113,6 +114,7 @@ static void start_tracing(void)
 	writer_start();
 	/* Handlers run in reverse order, so this one runs while CUPTI is still whole. */
 	atexit(finish_at_exit);
+	quick_exit_catch(finish_at_exit);
 }
 
 /* The driver calls this inside cuInit. Whatever goes wrong, CUDA must go on to work. */

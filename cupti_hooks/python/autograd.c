@@ -21,10 +21,14 @@ enum {
 	ENTRY_CODE,
 };
 
-static _Atomic(const char *) candidates[MAX_CANDIDATES];
+struct candidate {
+	_Atomic(const char *) thread_state; /* NULL in a vacant entry */
+	_Atomic(const uint32_t *) range;
+};
+
+static struct candidate candidates[MAX_CANDIDATES], no_candidacy;
 static _Atomic size_t candidates_end;
 static _Atomic int threads_left_out;
-static _Atomic(const char *) no_candidacy;
 static _Atomic pid_t own_pid;
 
 void autograd_examine_thread(struct autograd_thread *thread, const struct walk *walk)
@@ -41,11 +45,12 @@ void autograd_examine_thread(struct autograd_thread *thread, const struct walk *
 	own_pid = getpid();
 }
 
-static _Atomic(const char *) *claim_candidacy(const char *thread_state)
+static struct candidate *claim_candidacy(const char *thread_state)
 {
 	for (size_t i = 0; i < MAX_CANDIDATES; i++) {
 		const char *vacant = NULL;
-		if (!atomic_compare_exchange_strong(&candidates[i], &vacant, thread_state))
+		if (!atomic_compare_exchange_strong(&candidates[i].thread_state, &vacant,
+						    thread_state))
 			continue;
 		for (size_t end = candidates_end; end <= i;)
 			atomic_compare_exchange_weak(&candidates_end, &end, i + 1);
@@ -55,12 +60,16 @@ static _Atomic(const char *) *claim_candidacy(const char *thread_state)
 	return &no_candidacy;
 }
 
-void autograd_publish(struct autograd_thread *thread, const char *thread_state)
+void autograd_publish(struct autograd_thread *thread, const char *thread_state,
+		      const uint32_t *range)
 {
-	if (UNLIKELY(!thread->candidacy))
+	if (UNLIKELY(!thread->candidacy)) {
 		thread->candidacy = claim_candidacy(thread_state);
-	else if (UNLIKELY(LOAD_RELAXED(*thread->candidacy) != thread_state))
-		STORE_RELAXED(*thread->candidacy, thread_state);
+		thread->candidacy->range = range;
+	}
+	/* A native thread gets a new state each time that it enters Python. */
+	if (UNLIKELY(LOAD_RELAXED(thread->candidacy->thread_state) != thread_state))
+		STORE_RELAXED(thread->candidacy->thread_state, thread_state);
 }
 
 void autograd_thread_deinit(struct autograd_thread *thread)
@@ -68,7 +77,7 @@ void autograd_thread_deinit(struct autograd_thread *thread)
 	if (thread->candidacy == &no_candidacy)
 		threads_left_out--;
 	else if (thread->candidacy)
-		*thread->candidacy = NULL;
+		thread->candidacy->thread_state = NULL;
 	id_table_clear(&thread->verdicts);
 }
 
@@ -154,14 +163,18 @@ static const char *find_entry_frame(struct autograd_thread *thread, const char *
 	return NULL;
 }
 
-const char *autograd_find_caller(struct autograd_thread *thread)
+struct autograd_caller autograd_find_caller(struct autograd_thread *thread)
 {
-	const char *caller = NULL;
+	const char *entry = NULL;
+	const struct candidate *caller = NULL;
 	for (size_t i = 0; i < candidates_end && !threads_left_out; i++) {
-		const char *frame = find_entry_frame(thread, candidates[i]);
-		if (frame && caller && frame != caller)
-			return NULL;
-		caller = frame ? frame : caller;
+		const char *frame = find_entry_frame(thread, candidates[i].thread_state);
+		if (!frame)
+			continue;
+		if (entry)
+			return (struct autograd_caller){0};
+		entry = frame;
+		caller = &candidates[i];
 	}
-	return caller;
+	return (struct autograd_caller){entry, caller ? *caller->range : 0};
 }

@@ -12,17 +12,24 @@
 /* One thread's. A zeroed one is ready for use. */
 struct autograd_thread {
 	bool is_worker;
-	_Atomic(const char *) *candidacy; /* where it has published its thread state */
-	struct id_table verdicts;         /* a worker's: code object -> whether it is backward() */
+	struct candidate *candidacy; /* its entry among the candidates */
+	struct id_table verdicts;    /* a worker's: code object -> whether it is backward() */
 };
 
 /* Decides from the calling thread's native stack whether it is one of the engine's. */
 void autograd_examine_thread(struct autograd_thread *thread, const struct walk *walk);
 
-/* Makes the calling thread a candidate. */
-void autograd_publish(struct autograd_thread *thread, const char *thread_state);
+/* Makes the calling thread a candidate. `range` is where it keeps its innermost NVTX range. */
+void autograd_publish(struct autograd_thread *thread, const char *thread_state,
+		      const uint32_t *range);
 
-/* For a worker: the frame of backward() or grad(). NULL if no thread is in one, or several are. */
-const char *autograd_find_caller(struct autograd_thread *thread);
+struct autograd_caller {
+	const char
+		*frame; /* of backward() or grad(); NULL if no thread is in one, or several are */
+	uint32_t range;
+};
+
+/* For a worker. */
+struct autograd_caller autograd_find_caller(struct autograd_thread *thread);
 
 void autograd_thread_deinit(struct autograd_thread *thread);

@@ -33,6 +33,15 @@ void mixed_stacks_destroy(struct mixed_stacks *stacks)
 	free(stacks);
 }
 
+/* NVTX ranges belong to a thread, but one around backward() is meant to hold its kernels. */
+static void work_for_caller(struct mixed_stacks *stacks, struct spool_call *call)
+{
+	struct autograd_caller caller = autograd_find_caller(&stacks->autograd);
+	frames_append_foreign(&stacks->frames, caller.frame);
+	if (!call->range)
+		call->range = caller.range;
+}
+
 uint32_t mixed_stacks_find(struct mixed_stacks *stacks, uint32_t native)
 {
 	/* The interpreter frees the frames of daemon threads as it shuts down. */
@@ -42,9 +51,9 @@ uint32_t mixed_stacks_find(struct mixed_stacks *stacks, uint32_t native)
 	const char *thread_state = python.own_thread_state();
 	frames_read_own(frames, thread_state);
 	if (UNLIKELY(stacks->autograd.is_worker))
-		frames_append_foreign(frames, autograd_find_caller(&stacks->autograd));
+		work_for_caller(stacks, current_thread->call.record);
 	else if (thread_state && current_thread->made_gpu_work)
-		autograd_publish(&stacks->autograd, thread_state);
+		autograd_publish(&stacks->autograd, thread_state, &current_thread->ranges.current);
 	if (!frames->count)
 		return native;
 	stacks->key = id_key_of(frames->keys, frames->count * sizeof *frames->keys);

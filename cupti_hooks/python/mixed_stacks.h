@@ -13,8 +13,9 @@ struct mixed_stacks;
 struct mixed_stacks *mixed_stacks_create(const struct walk *walk);
 void mixed_stacks_destroy(struct mixed_stacks *stacks);
 
-/* Reads the Python frames. Returns `native` if there are none, and 0 for a new stack. A repeat
- * takes no lock, allocates nothing and, but for PyTorch's backward pass, makes no system call. */
+/* Reads the Python frames, for the call that the thread is entering. Returns `native` if there are
+ * none, and 0 for a new stack. A repeat takes no lock, allocates nothing and, but for PyTorch's
+ * backward pass, makes no system call. */
 uint32_t mixed_stacks_find(struct mixed_stacks *stacks, uint32_t native);
 
 /* These two are for the stack that mixed_stacks_find has just failed to find. The first puts its

@@ -111,6 +111,27 @@ started.wait()"""
     assert "<string>:7" in [row["site"] for row in rows if row["launches"]]
 
 
+@each_version
+def test_a_forked_worker_keeps_its_last_times(standin, tmp_path, version):
+    source = f"""
+import multiprocessing, subprocess
+def work():
+    from standin import cuda, kernel, SHAPE
+    try:
+        subprocess.run(["/no/such/program"])  # calls _exit too, in a child that shares memory
+    except OSError:
+        {LAUNCH}
+    raise SystemExit(7)
+worker = multiprocessing.get_context("fork").Process(target=work)
+worker.start()
+worker.join()
+print(worker.exitcode)"""
+    recording = record(standin, tmp_path, python(version), "-c", source)
+    row = rows_by_kernel(recording)["k"]
+    assert (recording.stdout, row["line"], row["untimed"]) == ("7\n", 8, 0)
+    assert "abruptly" not in recording.warnings
+
+
 @pytest.mark.parametrize(
     "version, obstacle",
     [("3.14t", "is a free-threaded build"), ("3.8", "is a version that attrib does not know")],
