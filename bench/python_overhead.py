@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Measures what recording costs a PyTorch program, beside no profiler and torch.profiler with
-stacks, and compares the two profilers' kernel totals.
+"""Measures what recording costs a PyTorch program, beside no profiler, CUPTI's floor and
+torch.profiler with stacks, and compares the two profilers' kernel totals.
 
-The three processes of a workload live side by side and take turns, so that a machine's drift falls
+The processes of a workload live side by side and take turns, so that a machine's drift falls
 on all of them alike. Only the loop is timed, not what either profiler does afterwards.
 """
 
@@ -24,9 +24,11 @@ Sample = dict[str, float]
 
 
 class Runner:
-    def __init__(self, *command: str | Path) -> None:
+    def __init__(self, *command: str | Path, **variables: str) -> None:
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, text=True, env=os.environ | variables
+        )
         self.samples: list[Sample] = []
 
     def answer(self) -> Sample:
@@ -49,29 +51,30 @@ class Runner:
         return sum(sample[name] for sample in self.samples)
 
 
-def start(workload: str, attrib: str, profile: Path) -> list[Runner]:
+def start(workload: str, attrib: str, floor: Path, profile: Path) -> list[Runner]:
     command = [sys.executable, str(SCRIPT), workload]
     return [
         Runner(*command),
+        Runner(*command, CUDA_INJECTION64_PATH=str(floor.resolve())),
         Runner(attrib, "run", "-q", "-o", profile, "--", *command),
         Runner(*command, "torch-profiler"),
     ]
 
 
 def summarize(workload: str, runners: list[Runner], totals: Sample) -> str:
-    alone, ours, theirs = runners
+    alone, floor, ours, theirs = runners
     added = (ours.unit_us - alone.unit_us) / (theirs.unit_us - alone.unit_us)
     return (
-        f"| {workload}, µs per {WORKLOADS[workload]} | {alone.unit_us:.2f} | {ours.unit_us:.2f} "
-        f"| {theirs.unit_us:.2f} | {added:.2f} "
+        f"| {workload}, µs per {WORKLOADS[workload]} | {alone.unit_us:.2f} | {floor.unit_us:.2f} "
+        f"| {ours.unit_us:.2f} | {theirs.unit_us:.2f} | {added:.2f} "
         f"| {totals['launches']:,} / {theirs.total('launches'):,} "
         f"| {totals['kernel_ns'] / 1e6:.2f} / {theirs.total('kernel_ns') / 1e6:.2f} "
         f"({totals['kernel_ns'] / theirs.total('kernel_ns') - 1:+.1%}) |"
     )
 
 
-def measure(workloads: list[str], attrib: str, repeats: int, folder: Path) -> None:
-    started = {name: start(name, attrib, folder / f"{name}.attrib") for name in workloads}
+def measure(workloads: list[str], attrib: str, floor: Path, repeats: int, folder: Path) -> None:
+    started = {name: start(name, attrib, floor, folder / f"{name}.attrib") for name in workloads}
     everyone = [runner for runners in started.values() for runner in runners]
     for runner in everyone:
         runner.answer()
@@ -84,8 +87,8 @@ def measure(workloads: list[str], attrib: str, repeats: int, folder: Path) -> No
     if any([runner.process.wait() for runner in everyone]):
         sys.exit("a workload failed as it ended")
 
-    print("| Workload | Alone | attrib | torch.profiler | Ratio of added time ", end="")
-    print("| Kernels, attrib / torch.profiler | Kernel ms |\n|---|--:|--:|--:|--:|--:|--:|")
+    print("| Workload | Alone | Floor | attrib | torch.profiler | Ratio of added time ", end="")
+    print("| Kernels, attrib / torch.profiler | Kernel ms |\n|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, runners in started.items():
         options = ["--format", "json", "--range", "measured", str(folder / f"{name}.attrib")]
         report = json.loads(subprocess.check_output([attrib, "report", *options]))
@@ -94,7 +97,7 @@ def measure(workloads: list[str], attrib: str, repeats: int, folder: Path) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"), help="unless $ATTRIB is set")
+    parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     options = parser.parse_args()
@@ -103,7 +106,13 @@ def main() -> None:
         return
     attrib = os.environ.get("ATTRIB", str(options.build / "bin/attrib"))
     with tempfile.TemporaryDirectory() as folder:
-        measure(options.workloads, attrib, options.repeats, Path(folder))
+        measure(
+            options.workloads,
+            attrib,
+            options.build / "bench/libfloor.so",
+            options.repeats,
+            Path(folder),
+        )
 
 
 if __name__ == "__main__":

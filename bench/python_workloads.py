@@ -44,8 +44,8 @@ def training(width: int, steps: int) -> tuple[Step, int, int]:
 
 WORKLOADS: dict[str, Callable[[], tuple[Step, int, int]]] = {
     "tiny": tiny,
-    "small-model": lambda: training(64, 50),
-    "large-model": lambda: training(2048, 20),
+    "small-model": lambda: training(64, 20),
+    "large-model": lambda: training(2048, 10),
 }
 
 

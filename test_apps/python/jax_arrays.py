@@ -10,9 +10,9 @@ def activate(x):
     return y * y + 1
 
 
-x = jnp.ones((256, 256))  # expect: jax.numpy.ones (several)
+x = jnp.ones((256, 256))  # expect: jax.numpy.ones (kernels=1)
 for _ in range(3):
-    y = activate(x)  # expect: * (several) as jitted
-    z = jnp.cos(y)  # expect: * (several) as eager
-    total = z.sum()  # expect: * (several) as reduction
+    y = activate(x)  # expect: jax.jit (kernels=3)
+    z = jnp.cos(y)  # expect: jax.jit (kernels=3)
+    total = z.sum()  # expect: jax.numpy.sum (kernels>2)
 print(float(total))  # expect: * (several optional)

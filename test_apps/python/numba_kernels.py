@@ -3,6 +3,9 @@
 import numpy
 from numba import cuda
 
+# Some releases of Numba's CUDA target need this alias, which NumPy 2.5 removed.
+vars(numpy).setdefault("row_stack", numpy.vstack)
+
 
 @cuda.jit
 def double(values):

@@ -17,7 +17,7 @@ class Doubling(torch.autograd.Function):
 
 
 def keep_busy(stop):
-    while not stop.is_set():
+    while not stop.wait(0.001):
         ones.neg()  # expect: torch.neg (kernels>0)
 
 

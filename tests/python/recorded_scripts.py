@@ -38,3 +38,14 @@ def callers_of(recording, mark):
     """The lines that called a marked site, as `name:line`."""
     rows = recording.report("--by", "caller", "--site", f"{mark.file.name}:{mark.line}")["rows"]
     return {f"{Path(row['file']).name}:{row['line']}" for row in rows if row["launches"]}
+
+
+def check_training(recording):
+    """For torch_train.py, whether just recorded or replayed."""
+    recording.check_marks()
+    backward = [row for row in recording.rows if recording.mark("backward").is_at(row)]
+    assert {"AddmmBackward0", "ReluBackward0", "NllLossBackward0"} < {
+        row["call"] for row in backward
+    }
+    in_range = recording.report("--range", "backward")["totals"]
+    assert in_range["kernel_ns"] == sum(row["kernel_ns"] for row in backward)

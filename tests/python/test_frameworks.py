@@ -4,27 +4,59 @@ import shutil
 
 import pytest
 from harness import line_of, read_marks, run
-from recorded_scripts import APPS, callers_of, need, record_script
+from harness.marks import disagreements
+from recorded_scripts import APPS, callers_of, check_training, need, record_script
 
 pytestmark = pytest.mark.gpu
 
 
-@pytest.mark.parametrize(
-    "package, script",
-    [
-        ("torch", "torch_compiled.py"),
-        ("torch", "torch_train.py"),
-        ("torch", "torch_graph.py"),
-        ("torch", "torch_threads.py"),
-        ("cupy", "cupy_arrays.py"),
-        ("numba", "numba_kernels.py"),
-        ("triton", "triton_kernels.py"),
-        ("jax", "jax_arrays.py"),
-    ],
-)
-def test_each_statement_has_its_own_kernels(gpu, package, script):
-    need(package)
+def test_a_training_loop(gpu):
+    need("torch")
+    check_training(record_script(gpu, "torch_train.py"))
+
+
+def test_a_compiled_function(gpu):
+    need("torch")
+    recording = record_script(gpu, "torch_compiled.py", env={"TORCHINDUCTOR_COMPILE_THREADS": 1})
+    recording.check_marks()
+    compiling = recording.mark("compiling")
+    assert callers_of(recording, recording.mark("compiled")) == {
+        f"torch_compiled.py:{compiling.line}"
+    }
+    assert "CompiledFunctionBackward" in [row["call"] for row in recording.rows]
+
+
+def test_a_cuda_graph(gpu):
+    need("torch")
+    recording = record_script(gpu, "torch_graph.py")
+    recording.check_marks()
+    replay = {f"torch_graph.py:{recording.mark('replay').line}"}
+    for name in ("captured", "backward"):
+        assert callers_of(recording, recording.mark(name)) == replay
+
+
+def test_backward_beside_other_threads(gpu):
+    need("torch")
+    recording = record_script(gpu, "torch_threads.py")
+    recording.check_marks()
+    line = line_of(recording.source, "the caller of the custom backward")
+    assert callers_of(recording, recording.mark("custom")) == {f"torch_threads.py:{line}"}
+
+
+@pytest.mark.parametrize("script", ["cupy_arrays.py", "numba_kernels.py", "triton_kernels.py"])
+def test_each_statement_has_its_own_kernels(gpu, script):
+    need(script.partition("_")[0])
     record_script(gpu, script).check_marks()
+
+
+def test_jax_has_lines_but_for_its_autotuner(gpu):
+    need("jax")
+    recording = record_script(gpu, "jax_arrays.py")
+    assert not [*disagreements(recording.marks, [row for row in recording.rows if row["file"]])]
+    for row in recording.report("--by", "stack")["rows"]:
+        if row["launches"] and not row["file"]:
+            assert row["site"] == "(no Python frames)"
+            assert "utotun" in row["stack"]
 
 
 def test_a_data_loader_with_workers(gpu):

@@ -192,11 +192,9 @@ static const char *name_of_callee(struct call_namer *namer, const struct judged_
 const char *call_name(struct call_namer *namer, const struct judged_stack *stack, size_t index,
 		      const struct profile_key *key)
 {
-	if (index < stack->depth && stack->frames[index].function->is_python) {
-		const char *name = python_call_name(namer->catalog, stack, &index);
-		if (name)
-			return name;
-	}
+	const char *from_python = python_call_name(namer->catalog, stack, &index);
+	if (from_python)
+		return from_python;
 	for (size_t inner = index; inner-- > 0;) {
 		const char *name = name_of_callee(namer, stack, index, &stack->frames[inner], key);
 		if (name)

@@ -23,7 +23,8 @@ static const struct {
 			     "build that code with -fasynchronous-unwind-tables"},
 	[DOUBT_NO_USER_CODE] = {"only library code is on the stack",
 				"see --by stack, and name your code with --user"},
-	[DOUBT_NO_PYTHON] = {"a library's own thread, which has no Python frames, made the call",
+	[DOUBT_NO_PYTHON] = {"there were no Python frames, as on a library's own thread or while "
+			     "Python shuts down",
 			     "see --by thread and --by stack"},
 	[DOUBT_GRAPH_NODE] =
 		{"the origin of a graph's node is unknown, so the graph's launch stands in", NULL},

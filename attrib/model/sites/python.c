@@ -42,27 +42,19 @@ static bool ran_command_line(const struct profile *profile)
 	return false;
 }
 
-static bool is_from_string(const struct catalog *catalog, const struct judged_frame *frame)
-{
-	return frame->has_line && g_str_equal(path_of(catalog, frame), "<string>");
-}
-
 /* "<string>" is what libraries generate with exec(), how multiprocessing starts a child, and also
  * the program in `python -c`. */
 static void mark_command_line(const struct catalog *catalog, struct judged_stack *stack)
 {
-	struct judged_frame *frames = stack->frames;
-	size_t end = stack->depth;
-	while (end > 0 && !is_from_string(catalog, &frames[end - 1]))
-		end--;
-	if (end == 0 || !ran_command_line(catalog->profile) ||
-	    (end > 1 && strstr(path_of(catalog, &frames[end - 2]), "/multiprocessing/spawn.py")))
-		return;
-	for (; end > 0 && is_from_string(catalog, &frames[end - 1]); end--) {
-		if (frames[end - 1].is_by_rule)
+	for (size_t i = 1; i < stack->depth; i++) {
+		struct judged_frame *frame = &stack->frames[i];
+		if (!frame->has_line || frame->is_by_rule ||
+		    !g_str_equal(path_of(catalog, frame), "<string>") ||
+		    strstr(path_of(catalog, frame - 1), "/multiprocessing/spawn.py") ||
+		    !ran_command_line(catalog->profile))
 			continue;
-		frames[end - 1].role = ROLE_USER;
-		frames[end - 1].reason = "python -c";
+		frame->role = ROLE_USER;
+		frame->reason = "python -c";
 	}
 }
 
@@ -107,7 +99,7 @@ static const char *name_of_callee(const struct catalog *catalog, const struct ju
 	if (!name || callee->role == ROLE_GLUE)
 		return NULL;
 	if (!callee->function->is_python)
-		return intern_and_free(catalog, operator_name(name));
+		return intern_and_free(catalog, operator_name(name, stack->kernel_name));
 	if (callee->is_by_rule)
 		return name;
 	const char *path = path_of(catalog, callee);
@@ -120,13 +112,31 @@ static const char *name_of_callee(const struct catalog *catalog, const struct ju
 static bool is_c_interface(const struct judged_frame *frame)
 {
 	return frame->role == ROLE_LIBRARY && frame->function->name &&
-	       !frame->function->is_python && !frame->module->by_package;
+	       !frame->function->is_python &&
+	       (!frame->module->by_package || frame->function->by_symbol);
+}
+
+/* "libnccl", for a thread that has nothing better to show. */
+static const char *innermost_library(const struct catalog *catalog,
+				     const struct judged_stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++) {
+		const char *name = stack->frames[i].module->name;
+		if (name && stack->frames[i].role == ROLE_LIBRARY)
+			return catalog_format(catalog, "%.*s", (int)strcspn(name, "."), name);
+	}
+	return NULL;
 }
 
 const char *python_call_name(const struct catalog *catalog, const struct judged_stack *stack,
 			     size_t *index)
 {
+	bool has_site = *index < stack->depth;
+	if (has_site ? !stack->frames[*index].function->is_python : !catalog->has_python)
+		return NULL;
 	const char *name = autograd_node_in(catalog, stack, *index);
+	if (!name && !has_site && !python_frames_in(stack))
+		return innermost_library(catalog, stack);
 	for (; !name && *index > 0; --*index) {
 		const struct judged_frame *callee = &stack->frames[*index - 1];
 		if (callee->role == ROLE_USER || callee->role == ROLE_STUB ||

@@ -8,7 +8,7 @@ void python_judge(const struct catalog *catalog, struct judged_stack *stack);
 
 bool python_frames_in(const struct judged_stack *stack);
 
-/* What the Python frame `*index` called: the first public name on the way down. Interned. If there
- * is none, returns NULL and lowers `*index` to the frame that called CUDA. */
+/* What frame `*index` called, if it is Python: the first public name on the way down. Interned.
+ * NULL leaves the naming to the native rules, from `*index`, which may have been lowered. */
 const char *python_call_name(const struct catalog *catalog, const struct judged_stack *stack,
 			     size_t *index);

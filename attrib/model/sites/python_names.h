@@ -11,8 +11,9 @@ char *public_python_name(const char *path, const char *qualified_name);
 /* Whether a file is how Triton or Numba turns `kernel[grid](...)` into a launch. */
 bool is_kernel_launcher(const char *path);
 
-/* "torch.matmul", for the plain name of a native function that implements it. */
-char *operator_name(const char *function);
+/* "torch.matmul", for the plain name of a native function that implements it. `kernel` is the
+ * plain name of what it launched, or NULL. */
+char *operator_name(const char *function, const char *kernel);
 
 /* "AddmmBackward0", for the native function that runs that node. One written in Python is named
  * after `python_backward`, the qualified name of the method that it called, which may be NULL. */
