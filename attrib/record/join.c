@@ -9,8 +9,17 @@
 
 _Static_assert((int)COPY_PEER == (int)SPOOL_PEER_TO_PEER, "values are copied");
 
+/* The calls that a full backlog turned into untimed operations. */
+struct given_up {
+	uint64_t count; /* whose records have not come since */
+	uint64_t lowest_id;
+	uint64_t highest_id;
+};
+
 struct join {
 	struct join_setup setup;
+	struct given_up given_up;
+	struct late_records late;
 	struct emitter *emitter;
 	uint64_t latest_id;
 	struct call *window;
@@ -129,6 +138,35 @@ static struct call *slot_of(const struct join *join, uint64_t id)
 	return &join->window[id & (join->setup.limits.window - 1)];
 }
 
+/* A graph launch is just forgotten, since its operations find their nodes without it. */
+static void give_up_early(struct join *join, struct call *call)
+{
+	struct given_up *given_up = &join->given_up;
+
+	if (call->state == CALL_EXPECTS_WORK) {
+		given_up->lowest_id =
+			given_up->count ? MIN(given_up->lowest_id, call->id) : call->id;
+		given_up->highest_id = MAX(given_up->highest_id, call->id);
+		given_up->count++;
+	}
+	if (call->state != CALL_GRAPH_PENDING)
+		emit_given_up(join->emitter, call);
+}
+
+/* Such an operation is in the profile already, as an untimed one, and must not count twice. */
+static bool came_too_late(struct join *join, uint64_t id, const struct operation *operation)
+{
+	struct given_up *given_up = &join->given_up;
+
+	if (!given_up->count || id < given_up->lowest_id || id > given_up->highest_id ||
+	    operation->place.graph)
+		return false;
+	given_up->count--;
+	join->late.count++;
+	join->late.gpu_ns = MIN(join->late.gpu_ns + operation->gpu_ns, PROFILE_MAX_AMOUNT);
+	return true;
+}
+
 static void evict(struct join *join, const struct call *call)
 {
 	struct call oldest;
@@ -138,7 +176,7 @@ static void evict(struct join *join, const struct call *call)
 	backlog_add(join->overdue, call->id, call);
 	if (backlog_length(join->overdue) > join->setup.limits.backlog &&
 	    backlog_take_oldest(join->overdue, &oldest))
-		emit_given_up(join->emitter, &oldest);
+		give_up_early(join, &oldest);
 }
 
 static void add_call(struct join *join, const struct spool_call *record)
@@ -188,6 +226,8 @@ static void place_operation(struct join *join, const struct spool_operation *rec
 		emit_joined(join->emitter, call, operation);
 		return;
 	}
+	if (came_too_late(join, id, operation))
+		return;
 	backlog_add(join->early, id, operation);
 	if (backlog_length(join->early) > join->setup.limits.backlog &&
 	    backlog_take_oldest(join->early, operation))
@@ -312,6 +352,11 @@ void join_finish(struct join *join)
 	while (backlog_take_oldest(join->open_ranges, &range))
 		if (range.head.kind == SPOOL_RANGE_BEGIN)
 			emit_range(join, &range, false);
+}
+
+struct late_records join_late_records(const struct join *join)
+{
+	return join->late;
 }
 
 bool join_check(const struct join *join, struct error *err)

@@ -13,7 +13,7 @@ struct join_limits {
 	size_t window;  /* in ids; a power of two */
 	size_t backlog; /* items in each */
 };
-#define JOIN_DEFAULT_LIMITS ((struct join_limits){.window = 1 << 18, .backlog = 1 << 19})
+#define JOIN_DEFAULT_LIMITS ((struct join_limits){.window = 1 << 18, .backlog = 1 << 20})
 
 struct join_setup {
 	struct profile_writer *writer;
@@ -35,6 +35,13 @@ DEFINE_AUTO(join)
 void join_add(struct join *join, const struct spool_entry *entry);
 /* Writes all that is still waiting. */
 void join_finish(struct join *join);
+/* Records that came after their calls had been given up. Their time is not in the profile. */
+struct late_records {
+	uint64_t count;
+	int64_t gpu_ns;
+};
+struct late_records join_late_records(const struct join *join);
+
 /* False once an event could not be written. */
 bool join_check(const struct join *join, struct error *err);
 

@@ -269,6 +269,18 @@ static void note_ending_of_file(const struct reading *reading, uint32_t process)
 			    offset, lost);
 }
 
+static void note_late_records(struct profile_writer *writer, uint32_t process,
+			      struct late_records late)
+{
+	if (late.count)
+		import_note(writer, process,
+			    "%" PRIu64
+			    " GPU records came too long after their calls to be matched, so those "
+			    "operations count as untimed and %.3f ms of GPU time is missing. Leave "
+			    "CUPTI's thread some CPU time, or record less with --capture-range.",
+			    late.count, (double)late.gpu_ns / 1e6);
+}
+
 static void add_notes(struct reading *reading, uint32_t process)
 {
 	struct profile_writer *writer = reading->import->writer;
@@ -312,6 +324,7 @@ bool process_import(struct process_import *import, struct spool_reader *reader, 
 	if (!read_events(&reading, join, err))
 		return false;
 	add_notes(&reading, process);
+	note_late_records(import->writer, process, join_late_records(join));
 
 	import->bytes_done += spool_reader_size(reader);
 	import->first_ns =

@@ -144,6 +144,22 @@ static void full_backlogs_lose_nothing(void **state G_GNUC_UNUSED)
 	assert_int_equal(total_at(profile, EVENT_KERNEL, 0, 0).gpu_ns, 300);
 }
 
+static void a_record_that_comes_too_late_does_not_count_twice(void **state G_GNUC_UNUSED)
+{
+	AUTO(spool_builder) *spool = spool_builder_create(1);
+	for (uint32_t id = 1; id <= 100; id++)
+		put_call(spool, API_LAUNCH, id, 1, id);
+	for (uint32_t id = 100; id >= 1; id--)
+		put_kernel_run(spool, id, id * 1000, 1000);
+	AUTO(profile) *profile = joined(spool, SMALL_LIMITS);
+
+	assert_int_equal(total_at(profile, EVENT_KERNEL, 1, 0).count, 100);
+	assert_int_equal(total_at(profile, EVENT_KERNEL, 1, KEY_UNTIMED).count, 88);
+	assert_int_equal(total_at(profile, EVENT_KERNEL, 0, 0).count, 0);
+	assert_true(has_note(profile, "88 GPU records came too long after"));
+	assert_true(has_note(profile, "0.088 ms"));
+}
+
 static void an_id_that_comes_round_again_is_another_call(void **state G_GNUC_UNUSED)
 {
 	AUTO(spool_builder) *spool = spool_builder_create(1);
@@ -282,6 +298,7 @@ int main(void)
 		cmocka_unit_test(failed_captured_and_empty_calls_are_no_operations),
 		cmocka_unit_test(a_long_kernel_is_found_after_the_window_has_moved_on),
 		cmocka_unit_test(full_backlogs_lose_nothing),
+		cmocka_unit_test(a_record_that_comes_too_late_does_not_count_twice),
 		cmocka_unit_test(an_id_that_comes_round_again_is_another_call),
 		cmocka_unit_test(shuffled_records_give_exact_totals),
 		cmocka_unit_test(what_a_process_died_in_lasts_until_its_end),
