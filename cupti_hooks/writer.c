@@ -20,6 +20,7 @@
 enum {
 	/* Far more launches than CUPTI's buffers and the driver's queues hold between them. */
 	LAUNCHES_SURELY_MISSING = 1 << 19,
+	STALL_FLUSHES = 100,
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -55,6 +56,17 @@ static void check_records_arrive(uint64_t launches, uint64_t tolerance)
 		     "another tool in the program (such as torch.profiler) seems to have taken "
 		     "CUPTI's records over, so later launches have no GPU time; turn that tool "
 		     "off");
+}
+
+/* On a loaded machine records lag far behind their launches, but they keep coming. */
+static bool records_have_stalled(void)
+{
+	static uint64_t last_count;
+	static int quiet_flushes;
+	uint64_t count = activity_launches_accounted_for();
+	quiet_flushes = count == last_count ? quiet_flushes + (quiet_flushes < STALL_FLUSHES) : 0;
+	last_count = count;
+	return quiet_flushes == STALL_FLUSHES;
 }
 
 static void write_checkpoint(void)
@@ -146,7 +158,8 @@ static void *write_until_exit(void *unused)
 			continue;
 		flush_due_ns = steady_ns() + FLUSH_PERIOD_NS;
 		flush_cupti(0);
-		check_records_arrive(threads_launch_count(), LAUNCHES_SURELY_MISSING);
+		if (records_have_stalled())
+			check_records_arrive(threads_launch_count(), LAUNCHES_SURELY_MISSING);
 		if (had_work)
 			write_checkpoint();
 		had_work = false;
