@@ -80,8 +80,6 @@ static const char *autograd_node_in(const struct catalog *catalog, const struct 
 	for (const struct judged_frame *frame = stack->frames; frame < stack->frames + end;
 	     frame++) {
 		const char *name = frame->function->name;
-		if (frame->role == ROLE_USER)
-			return NULL;
 		if (name && frame->function->is_python && g_str_has_suffix(name, ".backward"))
 			python_backward = name;
 		char *node = name ? autograd_node_name(name, python_backward) : NULL;
@@ -103,9 +101,11 @@ static const char *name_of_callee(const struct catalog *catalog, const struct ju
 	if (callee->is_by_rule)
 		return name;
 	const char *path = path_of(catalog, callee);
-	return stack->kernel_name && is_kernel_launcher(path)
-		       ? stack->kernel_name
-		       : intern_and_free(catalog, public_python_name(path, name));
+	if (!stack->kernel_name || !is_kernel_launcher(path))
+		return intern_and_free(catalog, public_python_name(path, name));
+	/* Numba makes the module a namespace: __main__::double. */
+	const char *scope_end = strrchr(stack->kernel_name, ':');
+	return catalog_intern(catalog, scope_end ? scope_end + 1 : stack->kernel_name);
 }
 
 /* An entry to cuBLAS, or to a library of the user's that ctypes calls. */
@@ -134,7 +134,7 @@ const char *python_call_name(const struct catalog *catalog, const struct judged_
 	bool has_site = *index < stack->depth;
 	if (has_site ? !stack->frames[*index].function->is_python : !catalog->has_python)
 		return NULL;
-	const char *name = autograd_node_in(catalog, stack, *index);
+	const char *name = *index == stack->site ? autograd_node_in(catalog, stack, *index) : NULL;
 	if (!name && !has_site && !python_frames_in(stack))
 		return innermost_library(catalog, stack);
 	for (; !name && *index > 0; --*index) {
