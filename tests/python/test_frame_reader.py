@@ -145,6 +145,14 @@ def test_another_build_gets_native_stacks_and_says_so(standin, tmp_path, version
     assert all(kind != "python" for kind, *_ in stacks_by_kernel(recording.profile)["k"])
 
 
+def test_an_extension_without_debug_information_gets_the_python_line(standin, tmp_path):
+    run("objcopy", "--strip-debug", BUILT / "libnative.so", tmp_path / "libnative.so")
+    source = f"{PRELUDE}native.launch_here(kernel('k'))"
+    env = {"STANDIN_LIBRARIES": tmp_path}
+    row = rows_by_kernel(record(standin, tmp_path, python("3.12"), "-c", source, env=env))["k"]
+    assert (row["site"], row["call"]) == ("<string>:2", "launch_here")
+
+
 def test_an_interpreter_that_is_loaded_after_cuda_starts(standin, tmp_path):
     prefix = fetch("3.12")
     (tmp_path / "plugin.py").write_text(f"{PRELUDE}{LAUNCH}\ncuda.cuCtxSynchronize()\n")
