@@ -194,6 +194,12 @@ struct profile_note {
 	const char *text;
 };
 
+/* A capture range began. Before it, the process may have kept the GPU busy unrecorded. */
+struct profile_capture {
+	uint32_t process;
+	int64_t start_ns;
+};
+
 enum event_kind {
 	EVENT_KERNEL,
 	EVENT_COPY,
@@ -307,6 +313,7 @@ struct profile_sample {
 	X(range, ranges, RANGES)                                                                   \
 	X(rule, rules, RULES)                                                                      \
 	X(note, notes, NOTES)                                                                      \
+	X(capture, captures, CAPTURES)                                                             \
 	X(summary, summaries, SUMMARIES)                                                           \
 	X(gap, gaps, GAPS)                                                                         \
 	X(sample, samples, SAMPLES)

@@ -194,6 +194,14 @@ static const struct column note_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_capture
+static const struct column capture_columns[] = {
+	FIELD(process, TO(PROCESSES)),
+	FIELD(start_ns, COLUMN_INSTANT),
+	{0},
+};
+#undef ROW
+
 #define ROW struct profile_summary
 static const struct column summary_columns[] = {
 	KEY(kind, ONE_OF(event_kinds)),

@@ -1,8 +1,9 @@
 #include "attrib/profile/sweep.h"
 
 struct device_state {
-	int64_t covered_ns; /* the latest end so far */
-	uint32_t before;    /* the summary of the operation that has it */
+	int64_t covered_ns;     /* the latest end so far */
+	uint32_t before;        /* the summary of the operation that has it */
+	int64_t before_call_ns; /* and when it was asked for */
 	uint32_t latest_run;
 	GHashTable *runs; /* those that have used the device */
 };
@@ -10,8 +11,18 @@ struct device_state {
 struct device_sweep {
 	const struct profile *profile;
 	struct device_state *devices;
+	GArray *captures; /* struct profile_capture, by process and then time */
 	int64_t idle_ns;
 };
+
+static int compare_captures(const void *a, const void *b)
+{
+	const struct profile_capture *one = a, *other = b;
+
+	if (one->process != other->process)
+		return one->process < other->process ? -1 : 1;
+	return (one->start_ns > other->start_ns) - (one->start_ns < other->start_ns);
+}
 
 struct device_sweep *device_sweep_create(const struct profile *profile)
 {
@@ -19,6 +30,10 @@ struct device_sweep *device_sweep_create(const struct profile *profile)
 
 	sweep->profile = profile;
 	sweep->devices = g_new0(struct device_state, profile_count(profile, TABLE_DEVICES) + 1);
+	sweep->captures = g_array_new(false, false, sizeof(struct profile_capture));
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_CAPTURES); id++)
+		g_array_append_vals(sweep->captures, profile_capture(profile, id), 1);
+	g_array_sort(sweep->captures, compare_captures);
 	return sweep;
 }
 
@@ -28,6 +43,7 @@ void device_sweep_destroy(struct device_sweep *sweep)
 		return;
 	for (uint32_t id = 0; id <= profile_count(sweep->profile, TABLE_DEVICES); id++)
 		g_clear_pointer(&sweep->devices[id].runs, g_hash_table_unref);
+	g_array_unref(sweep->captures);
 	g_free(sweep->devices);
 	g_free(sweep);
 }
@@ -43,6 +59,24 @@ static bool is_first_of_run(struct device_state *device, uint32_t run)
 	return g_hash_table_add(device->runs, GUINT_TO_POINTER(run));
 }
 
+/* Whether a capture range of the process began after `from_ns` and by `to_ns`. Work may have gone
+ * unrecorded before it, so a gap there is not known to be idle. */
+static bool capture_began(const GArray *captures, uint32_t process, int64_t from_ns, int64_t to_ns)
+{
+	const struct profile_capture *rows = (const void *)captures->data;
+	struct profile_capture from = {process, from_ns};
+	unsigned low = 0, high = captures->len;
+
+	while (low < high) {
+		unsigned middle = low + (high - low) / 2;
+		if (compare_captures(&rows[middle], &from) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < captures->len && rows[low].process == process && rows[low].start_ns <= to_ns;
+}
+
 struct sweep_step device_sweep_advance(struct device_sweep *sweep,
 				       const struct profile_event *event)
 {
@@ -56,8 +90,11 @@ struct sweep_step device_sweep_advance(struct device_sweep *sweep,
 	bool first = is_first_of_run(device, profile_process(profile, key->process)->run);
 	int64_t gap_ns = event->start_ns - device->covered_ns;
 	int64_t end_ns = event->start_ns + event->gpu_ns;
+	int64_t call_ns = event->call_ns ? event->call_ns : event->start_ns;
 
-	if (!first && gap_ns > 0 && amount_add(&sweep->idle_ns, gap_ns)) {
+	if (!first && gap_ns > 0 &&
+	    !capture_began(sweep->captures, key->process, device->before_call_ns, call_ns) &&
+	    amount_add(&sweep->idle_ns, gap_ns)) {
 		step.idle_ns = gap_ns;
 		step.before = device->before;
 	}
@@ -65,6 +102,7 @@ struct sweep_step device_sweep_advance(struct device_sweep *sweep,
 		step.busy_ns = end_ns - MAX(event->start_ns, device->covered_ns);
 		device->covered_ns = end_ns;
 		device->before = event->summary;
+		device->before_call_ns = call_ns;
 	}
 	return step;
 }

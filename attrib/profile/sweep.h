@@ -8,7 +8,7 @@ struct device_sweep;
 
 struct sweep_step {
 	int64_t busy_ns; /* the part of the operation that no earlier one covers */
-	int64_t idle_ns; /* the gap that it ends; none before a run's first operation on a device */
+	int64_t idle_ns; /* the gap that it ends; none at the start of a run or capture range */
 	uint32_t before; /* the summary of the operation that ended last before that gap */
 };
 

@@ -107,10 +107,18 @@ static bool load_table(struct profile *profile, enum profile_table table, struct
 	return step == SQLITE_DONE || database_fail(profile->db, err);
 }
 
+/* Not every profile of version 1 has `captures`. */
+static bool is_left_out(const struct profile *profile, enum profile_table table)
+{
+	return table == TABLE_CAPTURES &&
+	       sqlite3_table_column_metadata(profile->db, NULL, table_schemas[table].name, NULL,
+					     NULL, NULL, NULL, NULL, NULL) == SQLITE_ERROR;
+}
+
 bool tables_load(struct profile *profile, struct error *err)
 {
 	for (int table = 0; table < TABLE_COUNT; table++)
-		if (!load_table(profile, table, err))
+		if (!is_left_out(profile, table) && !load_table(profile, table, err))
 			return false;
 	return database_check_table(profile->db, "sources", err) &&
 	       database_check_table(profile->db, "event_blocks", err);

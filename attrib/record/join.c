@@ -310,6 +310,14 @@ static void add_range_event(struct join *join, const struct spool_range_event *r
 		backlog_take_oldest(join->open_ranges, &other);
 }
 
+static void add_capture(struct join *join, const struct spool_recording *record)
+{
+	if (record->on && is_instant(record->time_ns))
+		profile_add_capture(
+			join->setup.writer,
+			&(struct profile_capture){join->setup.process, record->time_ns});
+}
+
 void join_add(struct join *join, const struct spool_entry *entry)
 {
 	switch (entry->head.kind) {
@@ -328,6 +336,9 @@ void join_add(struct join *join, const struct spool_entry *entry)
 	case SPOOL_RANGE_BEGIN:
 	case SPOOL_RANGE_END:
 		add_range_event(join, &entry->range_event);
+		break;
+	case SPOOL_RECORDING:
+		add_capture(join, &entry->recording);
 		break;
 	case SPOOL_CHECKPOINT:
 		settle(join, entry->checkpoint.settled_ns);

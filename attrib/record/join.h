@@ -31,7 +31,7 @@ struct join *join_create(const struct join_setup *setup);
 void join_destroy(struct join *join);
 DEFINE_AUTO(join)
 
-/* Takes calls, operations, range events and checkpoints, and ignores other records. */
+/* Takes calls, operations, range events, capture ranges and checkpoints; ignores the rest. */
 void join_add(struct join *join, const struct spool_entry *entry);
 /* Writes all that is still waiting. */
 void join_finish(struct join *join);

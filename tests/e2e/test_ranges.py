@@ -52,6 +52,18 @@ def test_a_capture_range_leaves_out_the_warm_up(recorder, trigger):
     assert recording.totals["launches"] == 4
 
 
+@pytest.mark.parametrize("trigger", ["profiler-api", "nvtx:measured"])
+@pytest.mark.parametrize("reading", [[], ["--from", "1ns"]], ids=["summaries", "events"])
+def test_the_time_between_two_capture_ranges_is_not_idle(recorder, trigger, reading):
+    recording = recorder.record("ranges", "warm_up", options=["--capture-range", trigger])
+    spans = [(row["start_ns"], row["duration_ns"]) for row in recording.json("trace")["rows"]]
+    within = [
+        max(next_start - start - duration, 0)
+        for (start, duration), (next_start, _) in (spans[:2], spans[2:])
+    ]
+    assert recording.report(*reading)["totals"]["idle_ns"] == sum(within)
+
+
 def test_a_capture_range_that_never_opens_is_named(standin):
     recording = standin.record("ranges", "warm_up", options=["--capture-range", "nvtx:mesured"])
     assert recording.totals["launches"] == 0
