@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "settle.cuh"
 #include "support.cuh"
 
 __global__ void work()
@@ -19,14 +20,12 @@ __global__ void write_out_of_bounds(int *nowhere)
 	*nowhere = 1;
 }
 
-// Kernels that finished 250 ms before the end must have their times. The rest is slack for a
-// loaded machine.
 static void finish_some_work()
 {
 	for (int i = 0; i < 1000; i++)
 		work<<<1, 1>>>(); // expect: work (kernels=1000 untimed=0) as finished
 	check(cudaDeviceSynchronize());
-	usleep(400 * 1000);
+	settle();
 }
 
 // case: by_abort by_segfault by_quick_exit by_exec by_sigterm by_sigkill with_launcher

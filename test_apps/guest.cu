@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "settle.cuh"
 #include "support.cuh"
 
 __global__ void work()
@@ -73,15 +74,17 @@ static void surroundings()
 	exit(42);
 }
 
+static volatile sig_atomic_t signals_seen;
+
 static void until_signalled()
 {
 	launch(3);
 	printf("ready%s\n", isatty(0) && tcgetpgrp(0) == getpgrp() ? " in the foreground" : "");
 	fflush(stdout);
-	sleep(60);
+	// The signal may come before the first sleep begins.
+	for (int i = 0; i < 30000 && !signals_seen; i++)
+		usleep(10 * 1000);
 }
-
-static volatile sig_atomic_t signals_seen;
 
 static void counts_interrupts()
 {
@@ -96,7 +99,7 @@ static void counts_interrupts()
 static void disk_fills_up()
 {
 	launch(100);
-	usleep(300 * 1000);
+	settle();
 	const rlimit nothing_more = {1, 1};
 	setrlimit(RLIMIT_FSIZE, &nothing_more);
 	for (int i = 0; i < 3; i++) {

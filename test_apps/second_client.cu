@@ -1,7 +1,7 @@
 // A program that uses CUPTI itself, as a framework's built-in profiler does.
 #include <cupti.h>
-#include <unistd.h>
 
+#include "settle.cuh"
 #include "support.cuh"
 
 constexpr size_t BUFFER_BYTES = 1 << 20;
@@ -65,7 +65,7 @@ static void ignore_buffer(CUcontext, uint32_t, uint8_t *, size_t, size_t)
 static void takes_the_buffers()
 {
 	launch(10);
-	usleep(300 * 1000);
+	settle();
 	cuptiActivityRegisterCallbacks(provide_buffer, ignore_buffer);
 	cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 	launch(10);

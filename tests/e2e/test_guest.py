@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from harness import ATTRIB, REPO, Recording, environment, report, run
 from harness.backend import FAKE_CUDA_LIB
+from harness.command import TIMEOUT_S
 
 NOBODY = 65534
 
@@ -29,12 +30,19 @@ def test_output_status_errno_signals_and_exceptions_are_unchanged(backend, tmp_p
 
 
 @contextlib.contextmanager
-def started(backend, case, profile, wrapper=(), **streams):
-    """`attrib run guest CASE` in a session of its own, which is killed if it hangs."""
-    command = [*wrapper, ATTRIB, "run", "-o", profile, backend.app("guest"), case]
-    options = {"cwd": REPO, "env": environment(backend.env), "start_new_session": not wrapper}
-    with subprocess.Popen(command, text=True, **options, **streams) as process:
-        watchdog = threading.Timer(50, os.killpg, [process.pid, signal.SIGKILL])
+def started_on(terminal, backend, case, profile):
+    """`attrib run guest CASE` as a terminal's foreground job, which is killed if it hangs."""
+    with subprocess.Popen(
+        ["setsid", "--ctty", ATTRIB, "run", "-o", profile, backend.app("guest"), case],
+        cwd=REPO,
+        env=environment(backend.env),
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
+        # A test run that was started in the background has inherited SIG_IGN.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        watchdog = threading.Timer(TIMEOUT_S, os.killpg, [process.pid, signal.SIGKILL])
         watchdog.start()
         try:
             yield process
@@ -62,9 +70,8 @@ def test_ctrl_c_reaches_the_program_once_and_still_gives_a_report(
     backend, case, statuses, launches, last_words, tmp_path
 ):
     terminal, other_side = pty.openpty()
-    streams = dict.fromkeys(["stdin", "stdout", "stderr"], other_side)
     profile = tmp_path / "guest.attrib"
-    with started(backend, case, profile, ["setsid", "--ctty"], **streams) as process:
+    with started_on(other_side, backend, case, profile) as process:
         os.close(other_side)
         assert "ready in the foreground" in read_terminal(terminal, until=b"foreground")
         os.write(terminal, b"\x03")

@@ -8,9 +8,12 @@ def test_overlap_counts_twice_in_gpu_time_and_once_in_busy_time(timed_recorder):
     recording = timed_recorder.record("waits", "overlap")
     recording.check_marks()
     assert recording.totals["gpu_ns"] == pytest.approx(200 * MS, rel=0.02)
-    # On the stand-in the second launch is late by however long the machine stalls the program.
-    slack = 5 * MS if timed_recorder.is_gpu else 60 * MS
-    assert 100 * MS <= recording.totals["busy_ns"] <= 100 * MS + slack
+    first, second = recording.json("trace")["rows"]
+    ends = [kernel["start_ns"] + kernel["duration_ns"] for kernel in (first, second)]
+    overlap_ns = max(0, min(ends) - second["start_ns"])
+    assert recording.totals["busy_ns"] == recording.totals["gpu_ns"] - overlap_ns
+    if timed_recorder.is_gpu:  # on the stand-in, a loaded machine delays the second launch
+        assert recording.totals["busy_ns"] == pytest.approx(100 * MS, rel=0.05)
 
 
 def test_a_line_that_only_waits_has_host_wait_and_no_gpu_time(timed_recorder):

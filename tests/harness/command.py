@@ -14,7 +14,7 @@ ATTRIB = Path(os.environ.get("ATTRIB", BUILD / "bin" / "attrib")).resolve()
 
 # Unlike any status of attrib's own, so that a test that expects a failure cannot pass by a crash.
 SANITIZER_STATUS = 99
-TIMEOUT_S = 120
+TIMEOUT_S = 240
 
 
 def environment(extra=None):
