@@ -15,6 +15,7 @@ struct emitter {
 	struct graphs *graphs;
 	uint32_t process;
 	int64_t end_ns;
+	bool ended_abnormally;
 	size_t inferred_operations;
 	bool failed;
 	struct error failure;
@@ -35,6 +36,8 @@ struct emitter *emitter_create(struct profile_writer *writer, struct definitions
 	emitter->graphs = graphs;
 	emitter->process = process;
 	emitter->end_ns = end_ns;
+	emitter->ended_abnormally =
+		profile_process(profile_writer_rows(writer), process)->ending != ENDING_NORMAL;
 	return emitter;
 }
 
@@ -181,6 +184,8 @@ void emit_joined(struct emitter *emitter, struct call *call, const struct operat
 		struct graph_launch launch = launch_of(call);
 		call->state = CALL_GRAPH_REPORTED;
 		graphs_note_running(emitter->graphs, call->graph, &launch, operation->start_ns);
+		if (emitter->ended_abnormally)
+			graphs_note_report(emitter->graphs, &operation->place, call->start_ns);
 		emit_replayed(emitter, operation, &launch);
 		return;
 	}
@@ -235,8 +240,8 @@ static void emit_untimed_graph(struct emitter *emitter, const struct call *call)
 	}
 
 	struct graph_launch launch = launch_of(call);
-	g_autoptr(GPtrArray) origins =
-		graphs_certain_operations(emitter->graphs, call->graph, call->start_ns);
+	g_autoptr(GPtrArray) origins = graphs_missing_operations(
+		emitter->graphs, call->graph, call->start_ns, call->state == CALL_GRAPH_REPORTED);
 	emitter->inferred_operations += origins->len;
 	for (unsigned i = 0; i < origins->len; i++) {
 		const struct node_origin *origin = origins->pdata[i];
@@ -257,6 +262,7 @@ void emit_given_up(struct emitter *emitter, struct call *call)
 		emit_untimed(emitter, call);
 	else if (call->state == CALL_MAY_HAVE_WORK)
 		emit_call(emitter, call);
-	else if (call->state == CALL_GRAPH_PENDING && !(call->flags & KEY_UNFINISHED))
+	else if ((call->state == CALL_GRAPH_PENDING && !(call->flags & KEY_UNFINISHED)) ||
+		 (call->state == CALL_GRAPH_REPORTED && emitter->ended_abnormally))
 		emit_untimed_graph(emitter, call);
 }

@@ -1,7 +1,5 @@
 #include "attrib/record/graph_node.h"
 
-#include <stdbool.h>
-
 #define MAX_VERSIONS 64
 
 struct version {

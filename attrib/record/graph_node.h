@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "cupti_hooks/spool_format.h"
 
@@ -18,6 +19,7 @@ struct node {
 	uint64_t id;
 	uint64_t original; /* that it was cloned from */
 	struct node_origin origin;
+	bool reported;   /* in its executable's latest launch */
 	GArray *history; /* NULL until an update */
 };
 

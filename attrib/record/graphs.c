@@ -24,7 +24,9 @@ struct graph {
 	GArray *running;      /* the same, by when an operation of it started */
 	uint32_t source;      /* an executable's: the graph that it was made of */
 	uint64_t first_nested_id;
-	bool numbering_unknown; /* an operation has contradicted first_nested_id */
+	bool numbering_unknown;      /* an operation has contradicted first_nested_id */
+	int64_t latest_reporting_ns; /* the start of the latest launch that has reported anything */
+	bool reported_whole;         /* that launch was timed as one */
 	bool has_conditional;
 	size_t destroyed_weight; /* 0 while it lives */
 };
@@ -365,7 +367,7 @@ void graphs_apply(struct graphs *graphs, const struct spool_entry *entry)
 
 /* Instantiation flattens child graphs and conditional bodies into the executable, where their
  * nodes take the next free numbers without being announced. */
-static const struct node *find_nested(const struct graph *executable, uint64_t id)
+static struct node *find_nested(const struct graph *executable, uint64_t id)
 {
 	uint64_t index = id - executable->first_nested_id;
 
@@ -417,24 +419,55 @@ const struct node_origin *graphs_origin(struct graphs *graphs,
 	return only_origin_of(executable, kernel, launch_ns);
 }
 
-static void add_operations(GPtrArray *origins, const GPtrArray *nodes, int64_t launch_ns)
+static void clear_reports(const GPtrArray *nodes)
+{
+	for (unsigned i = 0; i < nodes->len; i++)
+		((struct node *)nodes->pdata[i])->reported = false;
+}
+
+void graphs_note_report(struct graphs *graphs, const struct spool_graph_place *place,
+			int64_t launch_ns)
+{
+	struct graph *executable = find_graph(graphs, place->graph);
+
+	if (!executable || launch_ns < executable->latest_reporting_ns)
+		return;
+	if (launch_ns > executable->latest_reporting_ns) {
+		clear_reports(executable->nodes);
+		clear_reports(executable->nested);
+		executable->latest_reporting_ns = launch_ns;
+	}
+
+	struct node *node = find_node(graphs, place->node);
+	if (node || (node = find_nested(executable, place->node)))
+		node->reported = true;
+	executable->reported_whole = place->node == 0;
+}
+
+static void add_operations(GPtrArray *origins, const GPtrArray *nodes, int64_t launch_ns,
+			   bool skip_reported)
 {
 	for (unsigned i = 0; i < nodes->len; i++) {
-		const struct node_origin *origin = node_origin_at(nodes->pdata[i], launch_ns);
-		if (origin->type >= SPOOL_NODE_KERNEL && origin->type <= SPOOL_NODE_MEMSET)
+		const struct node *node = nodes->pdata[i];
+		const struct node_origin *origin = node_origin_at(node, launch_ns);
+		if (origin->type >= SPOOL_NODE_KERNEL && origin->type <= SPOOL_NODE_MEMSET &&
+		    !(skip_reported && node->reported))
 			g_ptr_array_add(origins, (void *)origin);
 	}
 }
 
-GPtrArray *graphs_certain_operations(struct graphs *graphs, uint32_t graph, int64_t launch_ns)
+GPtrArray *graphs_missing_operations(struct graphs *graphs, uint32_t graph, int64_t launch_ns,
+				     bool has_reported)
 {
 	const struct graph *executable = find_graph(graphs, graph);
 	GPtrArray *origins = g_ptr_array_new();
 
-	if (executable)
-		add_operations(origins, executable->nodes, launch_ns);
-	if (executable && !executable->has_conditional)
-		add_operations(origins, executable->nested, launch_ns);
+	if (!executable || (has_reported && (executable->latest_reporting_ns != launch_ns ||
+					     executable->reported_whole)))
+		return origins;
+	add_operations(origins, executable->nodes, launch_ns, has_reported);
+	if (!executable->has_conditional && !(has_reported && executable->numbering_unknown))
+		add_operations(origins, executable->nested, launch_ns, has_reported);
 	return origins;
 }
 

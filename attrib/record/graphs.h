@@ -23,8 +23,13 @@ const struct node_origin *graphs_origin(struct graphs *graphs,
 					const struct spool_graph_place *place, uint32_t kernel,
 					int64_t launch_ns);
 
-/* The origins of the operations that a launch of `graph` is sure to make, as pointers. */
-GPtrArray *graphs_certain_operations(struct graphs *graphs, uint32_t graph, int64_t launch_ns);
+/* For a process that ended abnormally, where a graph's last launch may have stopped halfway.
+ * Earlier launches are not followed: a node that they skipped was probably disabled. */
+void graphs_note_report(struct graphs *graphs, const struct spool_graph_place *place,
+			int64_t launch_ns);
+/* The origins, as pointers, of the operations that a launch was sure to make and did not report. */
+GPtrArray *graphs_missing_operations(struct graphs *graphs, uint32_t graph, int64_t launch_ns,
+				     bool has_reported);
 
 /* Who launched a graph. All but the time are rows of the profile. */
 struct graph_launch {

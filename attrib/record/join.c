@@ -149,7 +149,7 @@ static void give_up_early(struct join *join, struct call *call)
 		given_up->highest_id = MAX(given_up->highest_id, call->id);
 		given_up->count++;
 	}
-	if (call->state != CALL_GRAPH_PENDING)
+	if (call->state != CALL_GRAPH_PENDING && call->state != CALL_GRAPH_REPORTED)
 		emit_given_up(join->emitter, call);
 }
 

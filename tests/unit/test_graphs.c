@@ -257,6 +257,26 @@ static void a_launch_that_reported_nothing_has_untimed_nodes(void **state G_GNUC
 		assert_int_equal(total_at(profile, EVENT_KERNEL, stack, KEY_UNTIMED).count, 1);
 }
 
+static void a_launch_that_stopped_halfway_has_the_rest_untimed(void **state G_GNUC_UNUSED)
+{
+	for (int exits = 0; exits < 2; exits++) {
+		AUTO(spool_builder) *spool = with_three_nodes();
+		put_instantiation(spool, 2, 1, 3, INSTANTIATION);
+		put_graph_launch(spool, 2, 200, LAUNCHER, 1000);
+		put_graph_launch(spool, 2, 201, LAUNCHER, 1100);
+		put_replay(spool, 2, NODE(2, 0), 1, 201, 3000, 1);
+		put_three_runs(spool, 2, 0, 200, 2000);
+		/* After a normal end, the other two can only have been disabled. */
+		if (exits)
+			PUT(spool, SPOOL_END, end, .time_ns = EPOCH_NS + 4000);
+		AUTO(profile) *profile = joined(spool);
+
+		for (uint32_t stack = 1; stack <= 3; stack++)
+			assert_int_equal(total_at(profile, EVENT_KERNEL, stack, KEY_UNTIMED).count,
+					 !exits && stack > 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -271,6 +291,7 @@ int main(void)
 		cmocka_unit_test(an_update_moves_only_later_launches),
 		cmocka_unit_test(a_new_kernel_moves_a_node_and_new_arguments_do_not),
 		cmocka_unit_test(an_unrecorded_update_is_not_blamed_on_the_old_line),
+		cmocka_unit_test(a_launch_that_stopped_halfway_has_the_rest_untimed),
 		cmocka_unit_test(a_launch_that_reported_nothing_has_untimed_nodes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
