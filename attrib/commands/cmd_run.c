@@ -32,6 +32,7 @@ struct plan {
 	char *output;
 	char *spool; /* as the user would name it */
 	char **environment;
+	GHashTable *salvaged;
 };
 
 extern const struct command run_command;
@@ -45,6 +46,7 @@ static void plan_deinit(struct plan *plan)
 	g_free(plan->output);
 	g_free(plan->spool);
 	g_strfreev(plan->environment);
+	g_clear_pointer(&plan->salvaged, g_hash_table_unref);
 }
 
 static int64_t clock_ns(clockid_t clock)
@@ -120,16 +122,25 @@ static bool prepare(struct plan *plan, const struct run_settings *settings, char
 	return true;
 }
 
+static void salvage_ended(void *context)
+{
+	const struct plan *plan = context;
+
+	spool_folder_salvage_ended(plan->spool, plan->salvaged);
+}
+
 static bool record(struct plan *plan, char **argv, struct child_outcome *outcome, struct error *err)
 {
 	struct run_description *description = plan->description;
 	struct error ignored;
 
+	plan->salvaged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	outcome->status = STATUS_RUN_FAILED;
 	description->run.start_ns = clock_ns(CLOCK_REALTIME);
 	bool described = run_description_write(description, plan->spool, err);
 	int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
-	if (!described || !child_run(plan->program->path, argv, plan->environment, outcome, err)) {
+	if (!described || !child_run(plan->program->path, argv, plan->environment,
+				     (struct child_chore){salvage_ended, plan}, outcome, err)) {
 		spool_folder_remove(plan->spool, &ignored);
 		return false;
 	}

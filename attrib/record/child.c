@@ -136,7 +136,7 @@ static void pass_on(pid_t child, const siginfo_t *info, struct witness *witness)
 }
 
 /* Returns the wait status. */
-static int follow(pid_t child, struct witness *witness)
+static int follow(pid_t child, struct witness *witness, struct child_chore chore)
 {
 	int stop_request = 0;
 	bool stopped = false;
@@ -158,7 +158,10 @@ static int follow(pid_t child, struct witness *witness)
 		}
 
 		siginfo_t info;
-		if (sigwaitinfo(&all, &info) < 0 || info.si_signo == SIGCHLD)
+		int received = sigtimedwait(&all, &info, &(struct timespec){.tv_sec = 1});
+		if (received < 0)
+			chore.run(chore.context);
+		if (received < 0 || received == SIGCHLD)
 			continue;
 		if (is_job_control_stop(info.si_signo))
 			stop_request = info.si_signo;
@@ -169,7 +172,7 @@ static int follow(pid_t child, struct witness *witness)
 }
 
 bool child_run(const char *path, char *const *argv, char *const *environment,
-	       struct child_outcome *outcome, struct error *err)
+	       struct child_chore chore, struct child_outcome *outcome, struct error *err)
 {
 	struct inherited_signals inherited;
 
@@ -183,7 +186,7 @@ bool child_run(const char *path, char *const *argv, char *const *environment,
 	}
 	release_standard_streams();
 
-	int status = follow(child, witness);
+	int status = follow(child, witness, chore);
 	outcome->pid = child;
 	outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);

@@ -13,7 +13,13 @@ struct child_outcome {
 	int pid;
 };
 
+/* Work for attrib to do about once a second while the program runs. */
+struct child_chore {
+	void (*run)(void *context);
+	void *context;
+};
+
 /* Returns when the program has ended. If it cannot be started, returns false with 125, 126 or 127
  * in `status`. Afterwards stdin and stdout are /dev/null, and signals are as interrupt.h says. */
 bool child_run(const char *path, char *const *argv, char *const *environment,
-	       struct child_outcome *outcome, struct error *err);
+	       struct child_chore chore, struct child_outcome *outcome, struct error *err);

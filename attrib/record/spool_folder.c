@@ -92,6 +92,29 @@ void spool_folder_salvage(const char *folder)
 		ring_salvage(paths->pdata[i], &ignored);
 }
 
+/* By the pid, since a process that is only starting does not hold its rings yet. */
+static bool writer_has_ended(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct spool_header header;
+
+	return fd >= 0 && read(fd, &header, sizeof header) == sizeof header &&
+	       process_start_ns(header.pid) == 0;
+}
+
+void spool_folder_salvage_ended(const char *folder, GHashTable *done)
+{
+	struct error ignored;
+	g_autoptr(GPtrArray) paths = spool_folder_list(folder, &ignored);
+
+	for (unsigned i = 0; paths && i < paths->len; i++) {
+		const char *path = paths->pdata[i];
+		if (!g_hash_table_contains(done, path) && writer_has_ended(path) &&
+		    ring_salvage(path, &ignored))
+			g_hash_table_add(done, g_strdup(path));
+	}
+}
+
 bool spool_folder_remove(const char *folder, struct error *err)
 {
 	g_autoptr(GPtrArray) paths = spool_folder_list(folder, err);

@@ -22,5 +22,9 @@ void spool_folder_await_end(const char *folder);
 /* Moves what dead processes left in their rings into their files. A failure loses nothing. */
 void spool_folder_salvage(const char *folder);
 
+/* The same during a run, so that the rings of many short processes do not fill /dev/shm. `done` is
+ * a set of owned strings, in which this remembers the files that it need not look at again. */
+void spool_folder_salvage_ended(const char *folder, GHashTable *done);
+
 /* Removes only the files that belong in a spool, so a folder that holds others stays. */
 bool spool_folder_remove(const char *folder, struct error *err);

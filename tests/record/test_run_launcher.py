@@ -96,6 +96,16 @@ def test_a_child_that_outlives_the_program_keeps_its_spool(tmp_path, app):
     assert launches_by_line(tmp_path / "a.attrib") == {SITE: 2}
 
 
+def test_ended_processes_give_their_rings_back_during_the_run(tmp_path, app):
+    rings = tmp_path / "rings"
+    rings.mkdir()
+    script = f"{app} launch 1; {app} launch 2 ready; read line"
+    with started(tmp_path, "run", "sh", "-c", script, env={"ATTRIB_RINGS": rings}) as process:
+        wait_until(lambda: not names_in(rings))
+        process.communicate("\n")
+    assert launches_by_line(tmp_path / "sh.1.attrib") == {SITE: 3}
+
+
 def test_an_empty_profile_says_why(tmp_path, app):
     assert "never initialised CUDA" in attrib_in(tmp_path, "run", app).stderr
     gated = attrib_in(tmp_path, "run", "--capture-range", "profiler-api", app, "launch", 1)
