@@ -28,10 +28,9 @@ void capture_range_init(void)
 	if (setting && strcmp(setting, "profiler-api") == 0)
 		capture_mode = CAPTURE_PROFILER_API;
 	else if (setting && strncmp(setting, NVTX_PREFIX, strlen(NVTX_PREFIX)) == 0 &&
-		 (wanted_range || (wanted_range = strdup(setting + strlen(NVTX_PREFIX)))))
+		 (wanted_range = strdup(setting + strlen(NVTX_PREFIX))))
 		capture_mode = CAPTURE_NVTX;
 	is_on = capture_mode == CAPTURE_EVERYTHING;
-	open_ranges = 0;
 }
 
 void capture_range_describe(void)

@@ -14,7 +14,7 @@ enum capture_mode {
 
 extern enum capture_mode capture_mode;
 
-/* Reads the environment. In a forked child, starts afresh. */
+/* Reads the environment. */
 void capture_range_init(void);
 /* Writes the state that a new spool starts in. */
 void capture_range_describe(void);

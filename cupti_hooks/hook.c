@@ -22,7 +22,8 @@ static _Atomic bool cuda_started;
 static bool is_child_of_cuda_process;
 
 /* CUDA does not work in the child of a process that has used it, and CUPTI's flush would hang
- * there. A child forked earlier is a process like any other, and starts a spool of its own. */
+ * there. A child forked earlier is a process like any other, and starts a spool of its own. If it
+ * is forked inside the capture range, it stays inside. */
 static void start_afresh_in_child(void)
 {
 	int saved_errno = errno;
@@ -34,7 +35,6 @@ static void start_afresh_in_child(void)
 	ranges_forget();
 	nvtx_forget();
 	notes_forget();
-	capture_range_init();
 	errno = saved_errno;
 }
 

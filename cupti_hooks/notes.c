@@ -1,5 +1,6 @@
 #include "cupti_hooks/notes.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,18 +49,23 @@ void note(enum spool_note_cause cause, const char *format, ...)
 		(void)!write(STDERR_FILENO, line, length);
 }
 
-void note_failed_write(void)
+void note_failed_write(const struct spool_record *last_record)
 {
-	if (spool_state != SPOOL_STOPPED)
+	bool said = causes_noted & 1U << SPOOL_NOTE_WRITE_FAILED;
+	if (spool_state != SPOOL_STOPPED || (said && !last_record))
 		return;
 	SPOOL_LOCKED;
 	int cause = spool_begin_last_words();
 	if (!cause)
 		return;
+	bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
 	note(SPOOL_NOTE_WRITE_FAILED,
 	     "recording stopped because the spool could not be written (%s), so everything later "
 	     "is "
-	     "missing; give -o a place with more room",
-	     strerror(cause));
+	     "missing; give -o a place %s",
+	     strerror(cause),
+	     is_full ? "with more room" : "that the program can write to until it ends");
+	if (last_record)
+		spool_write(last_record);
 	spool_end_last_words();
 }

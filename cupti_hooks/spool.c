@@ -23,7 +23,7 @@ static pthread_mutex_t drain_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct guest_file file;
 static uint64_t file_bytes;
 static struct ring_batch batch;
-static _Atomic int unreported_errno;
+static _Atomic int write_errno;
 
 /* Writing is a cancellation point, and a thread cancelled there would never unlock. */
 static int lock_uncancellably(pthread_mutex_t *mutex)
@@ -140,7 +140,7 @@ void spool_forget(enum spool_state state)
 	drain_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	guest_file_close(&file);
 	rings_forget();
-	unreported_errno = 0;
+	write_errno = 0;
 	in_last_words = false;
 	spool_state = state;
 }
@@ -156,7 +156,7 @@ static bool drain_locked(const struct iovec *extra, size_t extra_count)
 	if (batch.part_count == 0)
 		return false;
 	if (!append_to_file(batch.parts, batch.part_count, LAST_WORDS_BYTES)) {
-		unreported_errno = errno;
+		write_errno = errno;
 		spool_state = SPOOL_STOPPED;
 		return false;
 	}
@@ -217,7 +217,7 @@ bool spool_write(const struct spool_record *head)
 
 int spool_begin_last_words(void)
 {
-	int cause = atomic_exchange(&unreported_errno, 0);
+	int cause = write_errno;
 	in_last_words = cause != 0;
 	return cause;
 }

@@ -40,7 +40,7 @@ bool spool_write(const struct spool_record *head);
  * whether it wrote anything. */
 bool spool_drain(const void *records, size_t length);
 
-/* If a write has failed and this is the first to ask: its errno. Until spool_end_last_words,
+/* If a write has failed: its errno. Until spool_end_last_words,
  * under the spool lock throughout, a little more can then be written to say so. */
 int spool_begin_last_words(void);
 void spool_end_last_words(void);

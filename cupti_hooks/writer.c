@@ -96,8 +96,8 @@ static int64_t collect_all_records(int64_t patience_ns)
 static void end_spool(void)
 {
 	struct spool_end end = {SPOOL_HEAD(spool_end, SPOOL_END), now_ns()};
-	spool_drain(&end, sizeof end);
-	note_failed_write();
+	if (!spool_drain(&end, sizeof end))
+		note_failed_write(&end.head);
 }
 
 static void finish_recording(void)
@@ -136,7 +136,7 @@ static bool advance(unsigned from, unsigned to)
 static void stop_tracing_if_not_recording(void)
 {
 	static bool stopped;
-	note_failed_write();
+	note_failed_write(NULL);
 	if (spool_state == SPOOL_STOPPED && !stopped && nested_can_switch_safely()) {
 		cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 		stopped = true;

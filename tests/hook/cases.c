@@ -100,6 +100,7 @@ static void *do_everything(void *unused)
 static void case_busy(void)
 {
 	start_cuda();
+	nvtxInitialize(NULL); /* NVTX's own lazy start is not clean under ThreadSanitizer */
 	in_threads(8, do_everything);
 	in_threads(8, do_everything);
 }
@@ -276,6 +277,18 @@ static void case_fork_after_nvtx(void)
 	REQUIRE(!child || (waitpid(child, &status, 0) == child && status == 0));
 }
 
+static void case_fork_inside_range(void)
+{
+	nvtxRangePushA("step");
+	pid_t child = fork();
+	if (child)
+		nvtxRangePop();
+	start_cuda();
+	launch(child ? 3 : 7);
+	int status = 0;
+	REQUIRE(!child || (waitpid(child, &status, 0) == child && status == 0));
+}
+
 int main(int argc, char **argv)
 {
 #define CASE(name)                                                                                 \
@@ -300,6 +313,7 @@ int main(int argc, char **argv)
 		CASE(long_name),
 		CASE(crossed_ranges),
 		CASE(fork_after_nvtx),
+		CASE(fork_inside_range),
 	};
 	number = argc > 2 ? atol(argv[2]) : 0;
 	for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof cases[0]; i++) {

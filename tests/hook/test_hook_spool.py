@@ -20,9 +20,10 @@ NOTE_WRITE_FAILED = 5
 def record(standin, tmp_path):
     """Runs a case under `attrib run`, and returns the finished process and its spools."""
 
-    def record_case(*case, status=0):
+    def record_case(*case, status=0, options=()):
         profile = tmp_path / "out.attrib"
-        command = ["run", "-q", "--keep-spool", "-o", profile, "--", PROGRAMS / "cases", *case]
+        command = ["run", "-q", "--keep-spool", *options, "-o", profile]
+        command += ["--", PROGRAMS / "cases", *case]
         result = standin.attrib(*command, status=status)
         spools = [Spool(path) for path in Path(f"{profile}.spool").glob("*.spool")]
         assert not any(spool.rings and Path(spool.rings).exists() for spool in spools)
@@ -102,6 +103,7 @@ def test_a_failed_write_stops_recording_and_says_so(record, limit):
     assert len(spool.calls("cuLaunch")) < 30_000
     (note,) = (note for note in spool["note"] if note.cause == NOTE_WRITE_FAILED)
     assert "File too large" in note.text and note.text in result.stderr
+    assert len(spool["end"]) == 1
 
 
 def test_errno_dlerror_and_the_global_scope_are_untouched(record):
@@ -158,3 +160,8 @@ def test_a_child_forked_after_nvtx_starts_its_own_spool(record):
     assert sorted(len(spool["run"]) for spool in spools) == [3, 7]
     for spool in spools:
         assert {(c.range.domain, c.range.name) for c in spool["call"]} == {("domain", "work")}
+
+
+def test_a_child_forked_inside_the_capture_range_is_recorded(record):
+    _, *spools = record("fork_inside_range", options=["--capture-range", "nvtx:step"])
+    assert sorted(len(spool["run"]) for spool in spools) == [0, 7]
