@@ -197,6 +197,15 @@ static void warn_of_notes(struct collector *collector)
 	grouped_text_deinit(&group);
 }
 
+/* A process that only marks NVTX ranges is recorded too. */
+static bool any_initialised_cuda(const struct profile *profile)
+{
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_PROCESSES); id++)
+		if (profile_process(profile, id)->cupti_version)
+			return true;
+	return false;
+}
+
 static void warn_if_empty(struct collector *collector)
 {
 	g_autofree char *filter = filter_describe(model_filter(collector->model));
@@ -209,8 +218,15 @@ static void warn_if_empty(struct collector *collector)
 	    profile_count(collector->profile, TABLE_NOTES) > 0)
 		return;
 	if (profile_count(collector->profile, TABLE_PROCESSES) == 0)
-		warn(collector, "The profile is empty: the program never initialised CUDA. "
-				"`attrib doctor` checks this machine.");
+		warn(collector,
+		     "The profile is empty: the program never initialised CUDA, or did so "
+		     "without attrib's environment, as under sudo, ssh or docker; put attrib "
+		     "inside those. `attrib doctor` checks this machine.");
+	else if (!any_initialised_cuda(collector->profile))
+		warn(collector, "The program never initialised CUDA. `attrib report --by range` "
+				"shows its NVTX ranges.");
+	else if (profile_count(collector->profile, TABLE_CAPTURES) > 0)
+		warn(collector, "The program made no launches or copies inside the capture range.");
 	else
 		warn(collector, "The program initialised CUDA, but made no launches or copies.");
 }
@@ -272,9 +288,8 @@ static void warn_of_flags(struct collector *collector)
 	if (not_timed)
 		warn(collector,
 		     "Children not timed: kernels launched from the device are missing from the "
-		     "time "
-		     "of %s. Outside graphs, `attrib run --nested always` times them, but runs one "
-		     "kernel at a time.",
+		     "time of %s. `attrib run --nested always` times them, but runs one kernel at "
+		     "a time.",
 		     not_timed);
 
 	g_autofree char *included = sites_with_flag(collector, KEY_CHILDREN_INCLUDED, &count);

@@ -70,6 +70,12 @@ def test_a_capture_range_that_never_opens_is_named(standin):
     assert "mesured" in recording.warnings
 
 
+def test_a_capture_range_with_no_work_in_it_is_named(standin):
+    options = ["--capture-range", "nvtx:read input"]
+    recording = standin.record("ranges", "every_kind", options=options)
+    assert "no launches or copies inside the capture range" in recording.warnings
+
+
 def test_from_and_to_split_a_run_without_loss(timed_recorder):
     recording = timed_recorder.record("waits", "idle_gap")
     first, second = recording.json("trace")["rows"]

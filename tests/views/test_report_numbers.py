@@ -292,3 +292,10 @@ def test_a_mistake_is_named_with_its_cure(solver, words, status, message):
     result = attrib(*words.split(), solver.profile, status=status)
     assert message in " ".join(result.stderr.split())
     assert result.stdout == ""
+
+
+def test_a_program_that_only_marks_ranges_is_not_said_to_have_used_cuda(tmp_path):
+    script = Script()
+    with script.range("parse"):
+        script.sleep(MS)
+    assert "never initialised CUDA. `attrib report --by range`" in script.save(tmp_path).warnings
