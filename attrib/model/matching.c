@@ -17,16 +17,18 @@ enum trait {
 	TRAIT_CONTEXT = 1 << 4, /* the text of the lines around it */
 	TRAIT_KERNELS = 1 << 5,
 	TRAIT_FILE_TEXT = 1 << 6,
+	TRAIT_NO_SOURCE = 1 << 7,
 };
 
 static const unsigned rounds_after_edits[] = {
 	TRAIT_FILE | TRAIT_FUNCTION | TRAIT_TEXT | TRAIT_CONTEXT,
 	TRAIT_FILE | TRAIT_FUNCTION | TRAIT_TEXT,
-	TRAIT_FILE | TRAIT_TEXT,     /* the function was renamed */
-	TRAIT_FUNCTION | TRAIT_TEXT, /* or moved to another file */
+	TRAIT_FILE | TRAIT_TEXT,                     /* the function was renamed */
+	TRAIT_FUNCTION | TRAIT_TEXT,                 /* or moved to another file */
+	TRAIT_FILE | TRAIT_FUNCTION | TRAIT_CONTEXT, /* the statement was edited */
 	TRAIT_FILE | TRAIT_FUNCTION | TRAIT_KERNELS,
-	TRAIT_FILE | TRAIT_FUNCTION, /* the statement was edited, or no source was kept */
-	TRAIT_FILE | TRAIT_FUNCTION | TRAIT_LINE,
+	TRAIT_FILE | TRAIT_FUNCTION,
+	TRAIT_FILE | TRAIT_FUNCTION | TRAIT_LINE | TRAIT_NO_SOURCE,
 };
 
 enum side {
@@ -190,7 +192,8 @@ static char *describe(const struct model *model, const struct candidate *candida
 {
 	const struct site *site = candidate->site;
 
-	if ((traits & TRAIT_TEXT && !candidate->source) ||
+	if ((traits & (TRAIT_TEXT | TRAIT_CONTEXT) && !candidate->source) ||
+	    (traits & TRAIT_NO_SOURCE && candidate->source) ||
 	    (traits & TRAIT_FILE_TEXT && !candidate->file_hash))
 		return NULL;
 	GString *description = g_string_new(site->call);

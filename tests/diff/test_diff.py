@@ -102,7 +102,7 @@ def test_the_text_shows_new_gone_and_moved_sites(record):
     old, new = record(A, "cuMemsetD8(0, 0, 0);", B, B), record("", A, C)
     text = attrib("diff", old, new, env={"COLUMNS": 80}).stdout
     assert "(was 20)" in text
-    assert text.count(" gone ") == 2
+    assert text.count(" gone ") == 3
     assert " new " in text.split("site")[1]
     assert max(len(line) for line in text.splitlines() if "app.attrib" not in line) <= 80
 
