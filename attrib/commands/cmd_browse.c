@@ -51,8 +51,8 @@ static int browse_main(void *pointer, int operand_count, char **operands)
 static const struct option_spec options[] = {
 	{"by", 'b', OPTION_TEXT, offsetof(struct settings, by), "KEY[,KEY...]",
 	 "what the first view's rows are, as for report; b changes it", group_key_names},
-	{"sort", 's', OPTION_CHOICE, offsetof(struct settings, sort), NULL,
-	 "the order of the rows; s changes it", sort_order_names},
+	{"sort", 's', OPTION_CHOICE, offsetof(struct settings, sort), "ORDER",
+	 "the order of the rows, as for report; s changes it", sort_order_names},
 	{0},
 };
 

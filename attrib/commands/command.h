@@ -37,7 +37,7 @@ struct option_spec {
 	char letter;      /* or 0 */
 	enum option_kind kind;
 	size_t offset;
-	const char *value_name; /* FILE and DIR complete as paths; unused by flags and choices */
+	const char *value_name; /* FILE and DIR complete as paths; choices without one are listed */
 	const char *help;
 	/* NULL-terminated. Enforced for OPTION_CHOICE, offered as completions otherwise. */
 	const char *const *choices;

@@ -24,7 +24,7 @@ char *help_option_usage(const struct option_spec *option)
 	if (option->letter)
 		g_string_append_printf(usage, "-%c, ", option->letter);
 	g_string_append_printf(usage, "--%s", option->name);
-	if (option->kind == OPTION_CHOICE) {
+	if (option->kind == OPTION_CHOICE && !option->value_name) {
 		for (size_t i = 0; option->choices[i]; i++)
 			g_string_append_printf(usage, "%c%s", i ? '|' : ' ', option->choices[i]);
 	} else if (option->kind != OPTION_FLAG) {

@@ -46,7 +46,8 @@ def test_each_site_has_its_time_on_its_line(softmax, pprof, export):
 
 def test_list_shows_the_source(softmax, pprof):
     row = softmax.rows[0]
-    listing = pprof(softmax, "-unit=ns", f"-source_path={REPO}", f"-list={row['function']}")
+    paths = ["-trim_path=/src/attrib", f"-source_path={REPO}"]
+    listing = pprof(softmax, "-unit=ns", *paths, f"-list={row['function']}")
     assert re.search(rf"{row['gpu_ns']}ns +{row['line']}:.*max_element", listing)
 
 

@@ -91,9 +91,9 @@ static void menu_press(struct menu *menu, gunichar key)
 	} else {
 		g_string_truncate(menu->typed, 0);
 	}
-	if (is_step)
+	if (is_step && menu->count)
 		menu->cursor = (menu->cursor + (action == ACTION_DOWN ? 1 : menu->count - 1)) %
-			       MAX(menu->count, 1);
+			       menu->count;
 	else if (key == PRESS_HOME || key == PRESS_PAGE_UP)
 		menu->cursor = 0;
 	else if (key == PRESS_END || key == PRESS_PAGE_DOWN)
