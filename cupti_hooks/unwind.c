@@ -1,6 +1,7 @@
 #include "cupti_hooks/unwind.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 
 #include "cupti_hooks/environment.h"
 #include "cupti_hooks/frame_rules.h"
+#include "cupti_hooks/memory_probe.h"
 #include "cupti_hooks/spool.h"
 
 #ifndef __x86_64__
@@ -28,6 +30,7 @@
 	X(get_proc_info, unw_get_proc_info)                                                        \
 	X(is_signal_frame, unw_is_signal_frame)                                                    \
 	X(flush_cache, unw_flush_cache)                                                            \
+	X(get_accessors, unw_get_accessors)                                                        \
 	X(address_space, unw_local_addr_space)
 
 enum {
@@ -56,6 +59,24 @@ static bool loaded;
 
 static uint64_t cached_at_unload_count; /* under the spool lock */
 
+static pthread_key_t probe_key; /* holds a struct memory_probe while its thread walks */
+static int (*libunwinds_access)(unw_addr_space_t, unw_word_t, unw_word_t *, int, void *);
+
+/* libunwind tests an address by writing it to a pipe, and would read, write and close whatever
+ * file the program had since put at that pipe's descriptors. The program's own use of a shared
+ * libunwind, maybe from a signal handler, goes on as before. */
+READS_THE_STACK static int access_memory(unw_addr_space_t space, unw_word_t address,
+					 unw_word_t *value, int write, void *argument)
+{
+	struct memory_probe *probe = pthread_getspecific(probe_key);
+	if (!probe || write)
+		return libunwinds_access(space, address, value, write, argument);
+	if (!memory_probe_word(probe, address))
+		return -UNW_EINVAL;
+	__builtin_memcpy(value, (const void *)address, sizeof *value);
+	return 0;
+}
+
 static void *open_bundled(void)
 {
 	Dl_info hook;
@@ -79,6 +100,11 @@ const char *unwind_load(void)
 		return dlerror();
 	UNWIND_SYMBOLS(X)
 #undef X
+	if (pthread_key_create(&probe_key, NULL) != 0)
+		return "the program has used up its thread-specific keys";
+	unw_accessors_t *accessors = unw.get_accessors(*unw.address_space);
+	libunwinds_access = accessors->access_mem;
+	__atomic_store_n(&accessors->access_mem, access_memory, __ATOMIC_RELEASE);
 	loaded = true;
 	return NULL;
 }
@@ -263,8 +289,11 @@ void unwind_walk(struct walk *walk, const void *anchor, uint64_t unload_count)
 	start_walk(walk, unload_count);
 	unw_context_t context;
 	unw_cursor_t cursor;
-	if (unw.getcontext(&context) == 0 && unw.init_local(&cursor, &context) == 0)
+	struct memory_probe probe = {0};
+	if (pthread_setspecific(probe_key, &probe) == 0 && unw.getcontext(&context) == 0 &&
+	    unw.init_local(&cursor, &context) == 0)
 		walk->flags = walk_from(walk, &cursor, (uintptr_t)anchor);
+	pthread_setspecific(probe_key, NULL);
 	walk->repeatable &= walk->depth > 0;
 }
 

@@ -149,6 +149,15 @@ static void case_exit_in_handler(void)
 	end_during_a_wait(exit);
 }
 
+/* On pages of the stack that no walk has read. */
+__attribute__((noinline)) static void launch_from_a_new_page(int times)
+{
+	volatile char padding[64 << 10];
+	padding[0] = 0;
+	launch(times);
+	padding[1] = padding[0];
+}
+
 static void case_closes_descriptors(void)
 {
 	start_cuda();
@@ -159,9 +168,11 @@ static void case_closes_descriptors(void)
 	for (int fd = 3; fd < 1000; fd++)
 		if (fd != fileno(own) && fd != first)
 			dup2(fileno(own), fd);
-	launch(20000);
-	struct stat status;
+	launch_from_a_new_page(20000);
+	struct stat status, other;
 	REQUIRE(!fstat(fileno(own), &status) && status.st_size == 0);
+	for (int fd = 3; fd < 1000; fd++)
+		REQUIRE(fd == first || (!fstat(fd, &other) && other.st_ino == status.st_ino));
 }
 
 static void case_file_size_limit(void)
