@@ -29,12 +29,6 @@
  * /dev/shm, $TMPDIR and /tmp. */
 #define HOOK_ENV_RINGS "ATTRIB_RINGS"
 
-/* The first of these that holds a number is the process's rank. The hook stores nothing else from
- * the environment. */
-#define HOOK_RANK_VARIABLES                                                                        \
-	"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK",            \
-		"PALS_RANKID", "SLURM_PROCID"
-
 /* The unwinder: this file beside the hook if there is one, else the system's. */
 #define HOOK_BUNDLED_UNWINDER "libattrib-unwind.so"
 #define HOOK_SYSTEM_UNWINDER "libunwind.so.8"

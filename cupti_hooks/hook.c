@@ -73,13 +73,14 @@ static bool is_wanted(void)
 
 static void note_refusal(const struct subscription_failure *failure)
 {
+	bool has_name = failure->holder[0] && !strstr(failure->holder, "<not provided>");
 	if (failure->held_by_another)
 		note(SPOOL_NOTE_OTHER_CLIENT,
 		     "another tool holds CUPTI (%s), so no GPU work is recorded; run the program "
 		     "without "
 		     "that tool",
-		     failure->holder[0] ? failure->holder
-					: "such as nsys, ncu or a profiler inside the program");
+		     has_name ? failure->holder
+			      : "such as nsys, ncu or a profiler inside the program");
 	else
 		note(SPOOL_NOTE_CUPTI_ERROR,
 		     "CUPTI refused (%s: %s), so no GPU work is recorded; `attrib doctor` checks "

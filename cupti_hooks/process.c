@@ -9,23 +9,11 @@
 #include "cupti_hooks/definitions.h"
 #include "cupti_hooks/environment.h"
 #include "cupti_hooks/notes.h"
+#include "cupti_hooks/rank.h"
 
 enum {
 	MAX_ARGUMENT_BYTES = 64 << 10,
 };
-
-static int32_t find_rank(void)
-{
-	static const char *const names[] = {HOOK_RANK_VARIABLES};
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		const char *text = getenv(names[i]);
-		char *end = NULL;
-		long rank = text ? strtol(text, &end, 10) : -1;
-		if (rank >= 0 && rank <= INT32_MAX && end != text && !*end)
-			return (int32_t)rank;
-	}
-	return -1;
-}
 
 static uint32_t define_link_target(const char *link)
 {
@@ -55,7 +43,7 @@ static void describe_process(const char *host)
 {
 	struct spool_process process = {.head = SPOOL_HEAD(spool_process, SPOOL_PROCESS),
 					.parent_pid = getppid(),
-					.rank = find_rank()};
+					.rank = rank_from_environment()};
 	process.host = define_string(host);
 	process.program = define_link_target("/proc/self/exe");
 	process.arguments = define_arguments();

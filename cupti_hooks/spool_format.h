@@ -102,7 +102,7 @@ struct spool_process {
 	uint32_t arguments; /* string: argv, each followed by a NUL */
 	uint32_t directory; /* string */
 	uint32_t parent_pid;
-	int32_t rank; /* from the first of HOOK_RANK_VARIABLES that is set, else -1 */
+	int32_t rank; /* as rank.h finds it; -1 outside a job */
 };
 
 /* CUDA was initialised and CUPTI accepted the hook. A process that only used NVTX has none. */

@@ -41,6 +41,22 @@ def test_the_pid_in_a_name_is_the_launchers(tmp_path):
     assert names_in(tmp_path) == [f"{pid.strip()}.attrib"]
 
 
+@pytest.mark.parametrize(
+    ("env", "rank"),
+    [
+        (OPEN_MPI | {"RANK": 0, "WORLD_SIZE": 2}, 2),
+        (SRUN | TORCHRUN, 5),
+        ({"FLUX_TASK_RANK": 4, "FLUX_JOB_SIZE": 8}, 4),
+        ({"SLURM_PROCID": 0, "SLURM_NTASKS": 8}, -1),
+        ({"RANK": 64}, -1),
+    ],
+)
+def test_a_launcher_inside_attrib_gives_ranks_by_the_same_rule(tmp_path, app, env, rank):
+    settings = [f"{name}={value}" for name, value in env.items()]
+    attrib_in(tmp_path, "run", "-o", "job.attrib", "env", *settings, app, "launch", 1)
+    assert query(tmp_path / "job.attrib", "SELECT rank FROM processes") == [(rank,)]
+
+
 def mpirun(folder, *command, before=(), status=0):
     launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", 8]
     return run(*before, *launcher, *command, cwd=folder, env=STANDIN, status=status)
