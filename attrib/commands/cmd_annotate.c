@@ -75,7 +75,7 @@ static int annotate_main(void *pointer, int operand_count, char **operands)
 		annotate_print_gcc(&annotation, stdout);
 		reading_note_warnings(reading);
 	}
-	return reading_finish_output();
+	return STATUS_OK;
 }
 
 static const struct option_spec options[] = {
@@ -94,7 +94,7 @@ const struct command annotate_command = {
 	.name = "annotate",
 	.position = 30,
 	.operands = "[FILE...]",
-	.summary = "List the source with GPU time beside each line",
+	.summary = "list the source with GPU time beside each line",
 	.details = "Own time is that of the kernels and copies that the line itself started. Total "
 		   "time adds those of the functions it calls. Stretches with no CUDA call are "
 		   "folded.\n\n"

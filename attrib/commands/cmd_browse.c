@@ -60,7 +60,7 @@ const struct command browse_command = {
 	.name = "browse",
 	.position = 45,
 	.operands = "[FILE...]",
-	.summary = "Explore sites, kernels, callers and source in the terminal",
+	.summary = "explore sites, kernels, callers and source in the terminal",
 	.details =
 		"Lists the sites by cost, with the source around the selected one. Enter opens a "
 		"site's kernels and stack, 1 to 5 change the view, / searches, ? lists the keys "

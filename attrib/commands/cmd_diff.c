@@ -108,7 +108,7 @@ const struct command diff_command = {
 	.name = "diff",
 	.position = 80,
 	.operands = "OLD NEW",
-	.summary = "Compare two profiles, site by site",
+	.summary = "compare two profiles, site by site",
 	.details = "Shows GPU time and launches before and after, the largest change first. Sites "
 		   "still match when lines have moved or the tree was built elsewhere. Filters "
 		   "apply to "

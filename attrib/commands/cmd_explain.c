@@ -67,7 +67,7 @@ static int explain(const struct settings *settings, const char *name, int file_c
 	else
 		explanation_print_text(stdout, explanation, reading ? reading->label : NULL,
 				       settings->full);
-	return reading_finish_output();
+	return STATUS_OK;
 }
 
 static int explain_main(void *untyped, int operand_count, char **operands)
@@ -76,6 +76,9 @@ static int explain_main(void *untyped, int operand_count, char **operands)
 	if (!operand_count)
 		return command_misused(&explain_command,
 				       "give a kernel name, or - to read it from standard input");
+	if (g_str_has_suffix(operands[0], ".attrib"))
+		return command_misused(&explain_command, "give a kernel name before the profile %s",
+				       operands[0]);
 	if (find_stray_piece(operands + 1))
 		return command_misused(&explain_command,
 				       "'%.60s' is not a file; put the whole name in single quotes",
@@ -99,16 +102,16 @@ static const struct option_spec options[] = {
 	{.name = "format",
 	 .kind = OPTION_CHOICE,
 	 .offset = offsetof(struct settings, format),
-	 .help = "How to print it",
+	 .help = "how to print it",
 	 .choices = (const char *const[]){"text", "json", NULL}},
 	{.name = "full",
 	 .kind = OPTION_FLAG,
 	 .offset = offsetof(struct settings, full),
-	 .help = "Print the whole demangled name too"},
+	 .help = "print the whole demangled name too"},
 	{.name = "no-profile",
 	 .kind = OPTION_FLAG,
 	 .offset = offsetof(struct settings, no_profile),
-	 .help = "Go by the name alone, even if this folder has a profile"},
+	 .help = "go by the name alone, even if this folder has a profile"},
 	{0},
 };
 
@@ -122,7 +125,7 @@ const struct command explain_command = {
 	.name = "explain",
 	.position = 50,
 	.operands = "NAME [FILE...]",
-	.summary = "Say what a kernel name means, and which lines launched it",
+	.summary = "say what a kernel name means, and which lines launched it",
 	.details = "NAME is a kernel name from nsys, ncu, nvprof or attrib, or - to read it from "
 		   "standard "
 		   "input. It may be mangled, wrapped over lines, cut short or missing template "

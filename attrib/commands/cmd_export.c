@@ -144,7 +144,7 @@ const struct command export_command = {
 	.name = "export",
 	.position = 70,
 	.operands = "[FILE...]",
-	.summary = "Write a web page, or a file for pprof, flame graphs or Perfetto",
+	.summary = "write a web page, or a file for pprof, flame graphs or Perfetto",
 	.details =
 		"html is one page that works offline. pprof and folded hold GPU time by stack. "
 		"perfetto is a timeline of every call and GPU operation, named by call and site.",

@@ -106,7 +106,7 @@ static int report_main(void *pointer, int operand_count, char **operands)
 		report_print_csv(report, stdout);
 		reading_note_warnings(reading);
 	}
-	return reading_finish_output();
+	return STATUS_OK;
 }
 
 static const struct option_spec options[] = {
@@ -138,7 +138,7 @@ const struct command report_command = {
 	.name = "report",
 	.position = 20,
 	.operands = "[FILE...]",
-	.summary = "Show GPU time by call site, with the kernels of each",
+	.summary = "show GPU time by call site, with the kernels of each",
 	.details =
 		"A site is the line of your code that made a call, such as thrust::sort or a "
 		"kernel launch. Under each site are its kernels and copies. Host wait is the time "

@@ -41,7 +41,7 @@ static int trace_main(void *pointer, int operand_count, char **operands)
 		return command_fail(&err);
 	if (settings->format != FORMAT_JSON)
 		reading_note_warnings(reading);
-	return reading_finish_output();
+	return STATUS_OK;
 }
 
 static const struct option_spec options[] = {
@@ -58,7 +58,7 @@ const struct command trace_command = {
 	.name = "trace",
 	.position = 40,
 	.operands = "[FILE...]",
-	.summary = "List every GPU operation in time order, with its site",
+	.summary = "list every GPU operation in time order, with its site",
 	.details =
 		"Start times count from the beginning of the run, as --from and --to do. A launch "
 		"with no valid GPU time is listed when it was made.",

@@ -52,8 +52,7 @@ void help_print_overview(FILE *out)
 	      "  nvcc -O2 -g app.cu -o app\n"
 	      "  attrib run ./app\n"
 	      "  attrib annotate\n\n"
-	      "'attrib COMMAND --help' describes a command; 'attrib --version' gives the "
-	      "release.\n",
+	      "'attrib COMMAND --help' describes one; 'attrib --version' gives the release.\n",
 	      out);
 }
 

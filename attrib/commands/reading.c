@@ -100,14 +100,3 @@ void reading_note_warnings(const struct reading *reading)
 	for (guint i = 0; i < warnings->len; i++)
 		command_note("warning: %s", (const char *)warnings->pdata[i]);
 }
-
-int reading_finish_output(void)
-{
-	struct error err;
-
-	if (fflush(stdout) == 0 && !ferror(stdout))
-		return STATUS_OK;
-	error_from_errno(&err, "cannot write the output");
-	clearerr(stdout);
-	return command_fail(&err);
-}

@@ -44,7 +44,3 @@ DEFINE_AUTO(reading)
 
 /* Prints the model's warnings on stderr, for formats that have no place for them. */
 void reading_note_warnings(const struct reading *reading);
-
-/* Flushes stdout. Returns the exit status: a failure, with a message, if it could not be written.
- */
-int reading_finish_output(void);

@@ -21,11 +21,18 @@ def test_every_command_has_help_with_an_example_within_80_columns():
         assert attrib("help", command).stdout == text
 
 
+def test_the_overview_has_one_lower_case_line_for_each_command():
+    text = attrib("--help").stdout
+    assert re.findall(r"^  (\w+)  +[a-z]", text, re.MULTILINE) == commands()
+    assert max(map(len, text.splitlines())) <= 80
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["./app"], "To profile it: attrib run ./app"),
         (["old.attrib"], "To read it: attrib report old.attrib"),
+        (["explain", "old.attrib"], "give a kernel name before the profile"),
         (["repot"], "'attrib --help' lists them"),
         (["report", "--nonsense"], "unknown option --nonsense"),
         (["report", "--top"], "--top needs a value"),

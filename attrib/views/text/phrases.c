@@ -1,5 +1,7 @@
 #include "attrib/views/text/phrases.h"
 
+#include <string.h>
+
 #include "attrib/model/format.h"
 #include "attrib/model/table.h"
 #include "attrib/model/warnings.h"
@@ -9,6 +11,19 @@
 char *phrase_site(const struct site *site, bool is_approximate)
 {
 	return g_strconcat(is_approximate ? "~" : "", site->label, NULL);
+}
+
+char *phrase_frame_place(const struct model *model, const struct frame_verdict *verdict)
+{
+	const struct profile *profile = model_profile(model);
+	const struct profile_frame *frame = profile_frame(profile, verdict->frame);
+	const char *module = profile_module(profile, frame->module)->path;
+
+	if (verdict->path)
+		return g_strdup_printf("%s:%u", site_file_label(model_resolver(model), frame->file),
+				       verdict->line);
+	return module && !strstr(verdict->function, "+0x") ? g_path_get_basename(module)
+							   : g_strdup("");
 }
 
 char *phrase_call(const struct site *site)

@@ -6,6 +6,8 @@
 
 /* Its label, after "~" if `is_approximate`. */
 char *phrase_site(const struct site *site, bool is_approximate);
+/* "file:line", else the module; empty if the function's label says all there is. */
+char *phrase_frame_place(const struct model *model, const struct frame_verdict *verdict);
 /* Its call, with "#2" where a statement makes several. */
 char *phrase_call(const struct site *site);
 /* Appends "3 kernels, 1 copy" to a comma-separated list, leaving out zeros. */

@@ -1,23 +1,10 @@
 #include "attrib/views/text/stack_listing.h"
 
-#include <string.h>
-
 #include "attrib/model/format.h"
+#include "attrib/views/text/phrases.h"
 
 #define INDENT 5
 #define NAME_COLUMN (INDENT + 6)
-
-static char *frame_place(const struct model *model, const struct frame_verdict *verdict)
-{
-	const struct profile *profile = model_profile(model);
-	const struct profile_frame *frame = profile_frame(profile, verdict->frame);
-	const char *module = profile_module(profile, frame->module)->path;
-
-	if (verdict->path)
-		return g_strdup_printf("%s:%u", site_file_label(model_resolver(model), frame->file),
-				       verdict->line);
-	return module && !strstr(verdict->function, "+0x") ? g_path_get_basename(module) : NULL;
-}
 
 static void print_word(struct screen *screen, enum style style, const char *text)
 {
@@ -33,7 +20,7 @@ static void print_word(struct screen *screen, enum style style, const char *text
 static void print_frame(struct screen *screen, const struct model *model,
 			const struct frame_verdict *verdict, size_t folded)
 {
-	g_autofree char *place = frame_place(model, verdict);
+	g_autofree char *place = phrase_frame_place(model, verdict);
 	enum style style = verdict->is_user ? STYLE_PLAIN : STYLE_DIM;
 
 	screen_skip(screen, INDENT);
@@ -48,7 +35,7 @@ static void print_frame(struct screen *screen, const struct model *model,
 			"+%s", format_counted((int64_t)folded, "frame", "frames").text);
 
 		print_word(screen, STYLE_DIM, more);
-	} else if (place) {
+	} else if (*place) {
 		print_word(screen, verdict->is_user ? STYLE_SITE : STYLE_DIM, place);
 	}
 	if (verdict->reason && (!verdict->is_user || verdict->is_site)) {

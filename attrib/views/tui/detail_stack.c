@@ -1,22 +1,8 @@
 /* One of an opened row's stacks, innermost frame first. */
-#include <string.h>
-
+#include "attrib/views/text/phrases.h"
 #include "attrib/views/tui/detail.h"
 
 #define TAG_WIDTH 5
-
-static char *frame_place(const struct model *model, const struct frame_verdict *verdict)
-{
-	const struct profile *profile = model_profile(model);
-	const struct profile_frame *frame = profile_frame(profile, verdict->frame);
-	const char *module = profile_module(profile, frame->module)->path;
-
-	if (verdict->path)
-		return g_strdup_printf("%s:%u", site_file_label(model_resolver(model), frame->file),
-				       verdict->line);
-	return module && !strstr(verdict->function, "+0x") ? g_path_get_basename(module)
-							   : g_strdup("");
-}
 
 static void write_frame(struct detail *detail, const struct entry *entry,
 			const struct frame_verdict *verdict)
@@ -24,7 +10,7 @@ static void write_frame(struct detail *detail, const struct entry *entry,
 	const struct model *model = detail->browser->model;
 	struct page_line *stop = page_add_stop(&detail->page, 2);
 	struct line *line = stop->line;
-	g_autofree char *place = frame_place(model, verdict);
+	g_autofree char *place = phrase_frame_place(model, verdict);
 	enum ink ink = verdict->is_user ? INK_PLAIN : INK_DIM;
 
 	stop->subject = (struct subject){
