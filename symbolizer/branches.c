@@ -9,6 +9,7 @@ struct branch {
 	enum branch_kind kind;
 	bool through_slot; /* `target` is where the destination is stored */
 	uint64_t target;
+	bool is_conditional;
 };
 
 static uint64_t sign_extend(uint64_t value, unsigned bits)
@@ -23,15 +24,15 @@ static struct branch decode_x86(struct cursor code, uint64_t address)
 		unsigned opcode, mask; /* first byte lowest */
 		unsigned opcode_size, offset_size;
 		enum branch_kind kind;
-		bool through_slot;
+		bool through_slot, is_conditional;
 	} forms[] = {
-		{0xe8, 0xff, 1, 4, BRANCH_CALL, false},     /* call rel32 */
-		{0x15ff, 0xffff, 2, 4, BRANCH_CALL, true},  /* call *rel32(%rip) */
-		{0xe9, 0xff, 1, 4, BRANCH_JUMP, false},     /* jmp rel32 */
-		{0xeb, 0xff, 1, 1, BRANCH_JUMP, false},     /* jmp rel8 */
-		{0x25ff, 0xffff, 2, 4, BRANCH_JUMP, true},  /* jmp *rel32(%rip) */
-		{0x800f, 0xf0ff, 2, 4, BRANCH_JUMP, false}, /* jcc rel32 */
-		{0x70, 0xf0, 1, 1, BRANCH_JUMP, false},     /* jcc rel8 */
+		{0xe8, 0xff, 1, 4, BRANCH_CALL, false, false},    /* call rel32 */
+		{0x15ff, 0xffff, 2, 4, BRANCH_CALL, true, false}, /* call *rel32(%rip) */
+		{0xe9, 0xff, 1, 4, BRANCH_JUMP, false, false},    /* jmp rel32 */
+		{0xeb, 0xff, 1, 1, BRANCH_JUMP, false, false},    /* jmp rel8 */
+		{0x25ff, 0xffff, 2, 4, BRANCH_JUMP, true, false}, /* jmp *rel32(%rip) */
+		{0x800f, 0xf0ff, 2, 4, BRANCH_JUMP, false, true}, /* jcc rel32 */
+		{0x70, 0xf0, 1, 1, BRANCH_JUMP, false, true},     /* jcc rel8 */
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
 		struct cursor in = code;
@@ -42,7 +43,7 @@ static struct branch decode_x86(struct cursor code, uint64_t address)
 					      8 * forms[i].offset_size);
 		if (!in.failed)
 			return (struct branch){length, forms[i].kind, forms[i].through_slot,
-					       address + length + offset};
+					       address + length + offset, forms[i].is_conditional};
 	}
 	return (struct branch){0};
 }
@@ -53,7 +54,7 @@ static struct branch decode_aarch64(struct cursor code, uint64_t address)
 	if ((word & 0x7c000000) != 0x14000000) /* b and bl */
 		return (struct branch){0};
 	return (struct branch){4, word >> 31 ? BRANCH_CALL : BRANCH_JUMP, false,
-			       address + 4 * sign_extend(word, 26)};
+			       address + 4 * sign_extend(word, 26), false};
 }
 
 static struct branch decode(const struct elf_file *image, uint64_t address)
@@ -142,4 +143,19 @@ struct destination jump_at(const struct elf_file *image, struct symbol_table *sy
 	if (branch.length == 0 || branch.kind != BRANCH_JUMP)
 		return (struct destination){0};
 	return follow(image, symbols, branch);
+}
+
+struct local_jump local_jump_at(const struct elf_file *image, uint64_t address)
+{
+	struct branch branch = decode(image, address);
+	if (branch.length == 0 || branch.kind != BRANCH_JUMP || branch.through_slot ||
+	    (image->machine == EM_AARCH64 && address % 4))
+		return (struct local_jump){0};
+	return (struct local_jump){address, address + branch.length, branch.target,
+				   branch.is_conditional};
+}
+
+uint64_t branch_end(const struct elf_file *image, uint64_t address)
+{
+	return address + decode(image, address).length;
 }

@@ -23,6 +23,18 @@ struct destination branch_before(const struct elf_file *image, struct symbol_tab
 struct destination jump_at(const struct elf_file *image, struct symbol_table *symbols,
 			   uint64_t address);
 
+struct local_jump {
+	uint64_t start, end; /* of the instruction */
+	uint64_t target;
+	bool is_conditional;
+};
+
+/* The direct jump that the bytes at `address` spell; zeroed if they spell none. */
+struct local_jump local_jump_at(const struct elf_file *image, uint64_t address);
+
+/* The address after the call or jump at `address`; `address` itself if there is neither. */
+uint64_t branch_end(const struct elf_file *image, uint64_t address);
+
 static inline bool destination_is_known(struct destination destination)
 {
 	return destination.address || destination.name;

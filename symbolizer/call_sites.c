@@ -43,11 +43,16 @@ static GArray *call_sites_of(Dwarf_Die *function)
 	return sites;
 }
 
+static bool find_origin(Dwarf_Die *site, Dwarf_Die *origin)
+{
+	return die_reference(site, DW_AT_call_origin, origin) ||
+	       die_reference(site, DW_AT_abstract_origin, origin);
+}
+
 static struct destination origin_of(Dwarf_Die *site)
 {
 	Dwarf_Die origin;
-	if (!die_reference(site, DW_AT_call_origin, &origin) &&
-	    !die_reference(site, DW_AT_abstract_origin, &origin))
+	if (!find_origin(site, &origin))
 		return (struct destination){0};
 	const char *name = die_linkage_name(&origin);
 	if (!name && dwarf_hasattr(&origin, DW_AT_low_pc))
@@ -72,6 +77,28 @@ struct destination call_destination(struct symbolizer_module *module, uint64_t a
 			return origin_of(site);
 	}
 	return destination;
+}
+
+static bool has_parameters(Dwarf_Die *function)
+{
+	FOR_EACH_CHILD (child, function)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			return true;
+	return false;
+}
+
+bool call_takes_arguments(struct symbolizer_module *module, uint64_t address)
+{
+	Dwarf_Die function, origin;
+	if (!module_find_function(module, address - 1, &function))
+		return false;
+	g_autoptr(GArray) sites = call_sites_of(&function);
+	for (size_t i = 0; i < sites->len; i++) {
+		Dwarf_Die *site = &g_array_index(sites, Dwarf_Die, i);
+		if (return_address(site) == address)
+			return find_origin(site, &origin) && has_parameters(&origin);
+	}
+	return false;
 }
 
 /* gcc gives the address after the jump, and clang that of the jump. */

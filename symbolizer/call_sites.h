@@ -15,3 +15,6 @@ struct tail_call {
 /* Every tail call of a function, as struct tail_call. NULL if the compiler did not list them all.
  */
 GArray *function_tail_calls(struct symbolizer_module *module, Dwarf_Die *function);
+
+/* Whether DWARF says that the call which ends at `address` is to a function with parameters. */
+bool call_takes_arguments(struct symbolizer_module *module, uint64_t address);

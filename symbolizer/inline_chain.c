@@ -1,5 +1,6 @@
 /* One address to its frames: the function that holds it, and each call inlined there. */
 #include "symbolizer/die.h"
+#include "symbolizer/merged_calls.h"
 #include "symbolizer/module.h"
 
 #define GNU_DISCRIMINATOR 0x2136 /* an attribute that elfutils has no name for */
@@ -97,6 +98,42 @@ static struct chain *chain_from_symbol(struct symbolizer_module *module, struct 
 	return chain;
 }
 
+/* How many frames, from the outermost in, are on the same lines at `pc` as in `chain`. */
+static size_t count_shared_lines(struct symbolizer_module *module, struct unit *unit,
+				 Dwarf_Die function, const struct chain *chain, uint64_t pc)
+{
+	g_autofree struct chain *other = chain_from_dwarf(module, unit, function, NULL, pc);
+	size_t shared = 0;
+	while (shared < MIN(chain->count, other->count) &&
+	       chain->frames[chain->count - 1 - shared].line ==
+		       other->frames[other->count - 1 - shared].line)
+		shared++;
+	return shared;
+}
+
+/* A frame loses its line if a jump from another of its lines lands in the middle of that one, or if
+ * another of its lines leads straight into a call whose arguments come by a jump too. */
+static void forget_merged_line(struct symbolizer_module *module, struct unit *unit,
+			       Dwarf_Die function, struct chain *chain, uint64_t address)
+{
+	g_autoptr(GArray) jumps = jumps_towards_call(module, unit, address);
+	size_t trusted = chain->count;
+	for (guint i = 0; i < jumps->len; i++) {
+		struct local_jump jump = g_array_index(jumps, struct local_jump, i);
+		size_t from = count_shared_lines(module, unit, function, chain, jump.start);
+		size_t before = count_shared_lines(module, unit, function, chain, jump.target - 1);
+		size_t after = count_shared_lines(module, unit, function, chain, jump.target);
+		if (from < MIN(before, after))
+			trusted = MIN(trusted, from);
+		if (jump_brings_arguments(module, jump, address))
+			trusted = MIN(trusted, before);
+	}
+	if (trusted < chain->count) {
+		struct symbolizer_frame *frame = &chain->frames[chain->count - 1 - trusted];
+		frame->line = frame->column = frame->discriminator = 0;
+	}
+}
+
 static struct unit *use_unit(struct symbolizer_module *module, uint64_t pc)
 {
 	struct unit *unit = module->units ? units_find(module->units, pc) : NULL;
@@ -113,10 +150,13 @@ static struct chain *symbolize(struct symbolizer_module *module, uint64_t addres
 	bool folded = symbol_table_is_folded(module->symbols, pc);
 
 	Dwarf_Die function;
-	struct chain *chain =
-		unit && unit_find_function(unit, pc, &function)
-			? chain_from_dwarf(module, unit, function, folded ? NULL : symbol, pc)
-			: chain_from_symbol(module, unit, symbol, pc);
+	struct chain *chain;
+	if (unit && unit_find_function(unit, pc, &function)) {
+		chain = chain_from_dwarf(module, unit, function, folded ? NULL : symbol, pc);
+		forget_merged_line(module, unit, function, chain, address);
+	} else {
+		chain = chain_from_symbol(module, unit, symbol, pc);
+	}
 	for (size_t i = 0; i < chain->count; i++) {
 		chain->frames[i].module = module;
 		chain->frames[i].address = address;

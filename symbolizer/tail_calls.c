@@ -107,6 +107,23 @@ static bool same_place(struct place a, struct place b)
 	return a.module == b.module && a.address == b.address;
 }
 
+/* The compiler often copies a function's last call into each branch that leads to it. */
+static bool same_source(struct place a, struct place b)
+{
+	if (same_place(a, b))
+		return true;
+	size_t count, other_count;
+	const struct symbolizer_frame *one = symbolizer_lookup(a.module, a.address, &count);
+	const struct symbolizer_frame *other = symbolizer_lookup(b.module, b.address, &other_count);
+	if (a.module != b.module || count != other_count)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!one[i].line || one[i].line != other[i].line || one[i].file != other[i].file ||
+		    one[i].column != other[i].column || one[i].function != other[i].function)
+			return false;
+	return true;
+}
+
 static void agree(struct consensus *consensus, const struct route *route)
 {
 	struct route *common = &consensus->route;
@@ -116,8 +133,11 @@ static void agree(struct consensus *consensus, const struct route *route)
 	}
 	size_t length = 0;
 	while (length < MIN(common->length, route->length) &&
-	       same_place(common->jumps[length], route->jumps[length]))
+	       same_source(common->jumps[length], route->jumps[length]))
 		length++;
+	if (length == common->length && length == route->length && common->flags == route->flags &&
+	    same_place(common->opaque, route->opaque))
+		return;
 	*common = (struct route){.length = length, .flags = SYMBOLIZER_FRAME_CALLEE_MISSING};
 	memcpy(common->jumps, route->jumps, length * sizeof *route->jumps);
 }

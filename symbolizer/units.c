@@ -105,6 +105,13 @@ bool unit_describes_all_functions(struct unit *unit)
 	       g_str_has_prefix(unit_producer(unit), "GNU GIMPLE");
 }
 
+/* gcc lists its flags, of which the last -O counts. */
+bool unit_is_built_for_size(struct unit *unit)
+{
+	const char *level = g_strrstr(unit_producer(unit), " -O");
+	return level && (g_str_has_prefix(level, " -Os") || g_str_has_prefix(level, " -Oz"));
+}
+
 /* No attribute says so. gcc lists its flags, but a later -g overrides -g1, and then there are types
  * too. clang's -g1 has call sites, and so counts as full. */
 static bool has_lines_only(struct unit *unit)

@@ -32,6 +32,9 @@ char *unit_dwo_path(struct unit *unit);
  * clang with -g1. */
 bool unit_describes_all_functions(struct unit *unit);
 
+/* Whether it is known to have been compiled with -Os or -Oz. */
+bool unit_is_built_for_size(struct unit *unit);
+
 /* The function whose own code, not inlined into another, holds the address. */
 bool unit_find_function(struct unit *unit, uint64_t address, Dwarf_Die *function);
 

@@ -1,4 +1,6 @@
 // Frames that the optimiser removes or merges, and stacks that are hard to walk.
+#include <functional>
+
 #include "../support.cuh"
 
 #define OUTLINE __attribute__((noinline))
@@ -28,6 +30,35 @@ static void tail_call()
 	check(cudaMalloc(&memory, 16));
 	ends_with_memset(memory); // the caller of the memset
 	check(cudaFree(memory));
+}
+
+// case: copied_tail_call
+
+// <<<>>> is a branch, and gcc ends each side of it with a jump of its own to the next call.
+OUTLINE void launches_then_clears(void *memory, int blocks)
+{
+	touch<<<blocks, 1>>>(0);   // expect: touch (kernels=1)
+	cudaMemset(memory, 0, 16); // expect: cudaMemset (memsets=1)
+}
+
+static void copied_tail_call()
+{
+	void *memory;
+	check(cudaMalloc(&memory, 16));
+	launches_then_clears(memory, 1);
+	check(cudaFree(memory));
+}
+
+// case: wrapped_tail_call
+
+static void wrapped_tail_call()
+{
+	std::function<void(int)> step = [](int value) {
+		touch<<<1, 1>>>(value); // expect: touch (kernels=1)
+	};
+	auto *volatile hidden = &step;
+	(*hidden)(1); // the call of the wrapper
+	NO_TAIL_CALL;
 }
 
 // case: virtual_tail_call
@@ -121,8 +152,9 @@ static void no_unwind_table()
 int main(int argc, char **argv)
 {
 	int status = run_case(argc, argv,
-			      {CASE(tail_call), CASE(virtual_tail_call), CASE(folded), CASE(deep),
-			       CASE(very_deep), CASE(no_unwind_table)});
+			      {CASE(tail_call), CASE(copied_tail_call), CASE(wrapped_tail_call),
+			       CASE(virtual_tail_call), CASE(folded), CASE(deep), CASE(very_deep),
+			       CASE(no_unwind_table)});
 	check(cudaDeviceSynchronize());
 	return status;
 }

@@ -23,8 +23,9 @@ def check_right_or_doubted(recording, *callers):
             assert "-fno-optimize-sibling-calls" in recording.warnings
 
 
-def test_a_tail_call_is_rebuilt(backend):
-    recording = backend.record("builds/frames", "tail_call")
+@pytest.mark.parametrize("case", ["tail_call", "copied_tail_call"])
+def test_a_tail_call_is_rebuilt(backend, case):
+    recording = backend.record("builds/frames", case)
     check_exact(recording, recording.marks)
     assert query(recording, f"SELECT 1 FROM frames WHERE flags & {FRAME_REBUILT} AND line > 0")
 
@@ -33,6 +34,12 @@ def test_a_tail_call_behind_a_virtual_call(backend):
     recording = backend.record("builds/frames", "virtual_tail_call")
     assert recording.totals["launches"] == 1
     check_right_or_doubted(recording, "the virtual call")
+
+
+def test_a_tail_call_behind_a_std_function(backend):
+    recording = backend.record("builds/frames", "wrapped_tail_call")
+    assert recording.totals["launches"] == 1
+    check_right_or_doubted(recording, "the call of the wrapper")
 
 
 def test_a_tail_call_with_g1(builder):

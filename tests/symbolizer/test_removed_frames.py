@@ -119,3 +119,13 @@ def test_a_function_that_gcc_split_is_not_its_own_caller(workshop):
     stacks, _ = Capture(program).symbolize()
     assert flagged(stacks["first"]) == [("work", 0), ("main_first", 0)]
     assert marks(stacks["recursion"]) == ["bottom", "recurse", "recurse", "main_recurse"]
+
+
+@pytest.mark.parametrize("flags", ["g++ -Os -g", "g++ -O2 -g", "clang++ -O2 -g"])
+def test_a_call_that_branches_share_has_none_of_their_lines(workshop, flags):
+    stacks, _ = Capture(workshop.build("branches.cpp", flags)).symbolize()
+    for way in ("zero", "one", "two"):
+        call, caller = stacks[way]
+        assert call.mark == way or (call.name, call.line) == ("choose", 0)
+        assert caller.mark == "main_choose"
+    assert stacks["rejoined"][0].mark == "rejoined"

@@ -249,6 +249,13 @@ static void a_line_that_may_be_wrong_is_marked(void **state)
 		     "main.cu:50 thrust::transform", DOUBT_FRAME_MISSING);
 	assert_chain(COPY(DRIVER, "app main /p/main.cu:50 !indirect"), "main.cu:50 cuMemcpyDtoH",
 		     DOUBT_NONE);
+	const char *wrapper = "app std::invoke /usr/include/c++/12/functional:9 !indirect";
+	assert_chain(LAUNCH(STUB, wrapper, MAIN), "main.cu:50 scale", DOUBT_FRAME_MISSING);
+	assert_chain(COPY(RUNTIME("cudaMemcpy"), wrapper, MAIN), "main.cu:50 cudaMemcpy",
+		     DOUBT_FRAME_MISSING);
+	assert_chain(COPY(RUNTIME("cudaFree"), wrapper, MAIN), "main.cu:50 cudaFree", DOUBT_NONE);
+	assert_chain(LAUNCH(STUB, "libstdc++.so.6 ? !indirect", "libc.so.6 start_thread"),
+		     "(unknown) scale", DOUBT_FRAME_MISSING);
 	assert_chain(LAUNCH(STUB, "app twin /p/main.cu:20 !folded", MAIN),
 		     "main.cu:20 scale < main.cu:50 twin", DOUBT_FOLDED);
 }

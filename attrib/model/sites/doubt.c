@@ -1,5 +1,7 @@
 #include "attrib/model/sites/doubt.h"
 
+#include <string.h>
+
 static const struct {
 	const char *cause;
 	const char *cure;
@@ -75,6 +77,30 @@ static bool may_lack_frame(const struct judged_frame *frame, const struct judged
 	return (frame->row->flags & FRAME_INDIRECT_CALL) && !is_plausible_target;
 }
 
+/* A smart pointer is often given one of these as its deleter. */
+static bool is_deleter(const struct judged_frame *frame)
+{
+	const char *name = frame->function->name;
+	return name && (strstr(name, "Free") || strstr(name, "Destroy"));
+}
+
+/* std::function and std::thread do not use CUDA themselves. Where one seems to, the user's callable
+ * left by a tail call. Python's foreign-function glue does call the runtime, but never a stub. */
+static bool glue_lacks_frame(const struct judged_stack *stack)
+{
+	for (size_t i = 1; i < stack->site; i++) {
+		const struct judged_frame *frame = &stack->frames[i], *callee = frame - 1;
+		bool is_cxx = frame->function->library ||
+			      g_str_has_prefix(frame->module->name ? frame->module->name : "",
+					       "libstdc++");
+		if (frame->role == ROLE_GLUE && (callee->role == ROLE_STUB || is_cxx) &&
+		    callee->role != ROLE_LIBRARY && !is_deleter(callee) &&
+		    may_lack_frame(frame, callee))
+			return true;
+	}
+	return false;
+}
+
 /* An inlined frame is folded if the function that it lies in is. */
 static bool is_folded(const struct judged_stack *stack, size_t index)
 {
@@ -93,6 +119,8 @@ enum site_doubt doubt_of_frame(const struct profile *profile, const struct judge
 {
 	if (!stack->depth)
 		return DOUBT_NO_STACK;
+	if (index == stack->depth && !stack->is_cut && glue_lacks_frame(stack))
+		return DOUBT_FRAME_MISSING;
 	if (index == stack->depth)
 		return stack->is_cut ? DOUBT_STACK_CUT : DOUBT_NO_USER_CODE;
 
@@ -103,7 +131,7 @@ enum site_doubt doubt_of_frame(const struct profile *profile, const struct judge
 		return DOUBT_LINES_MERGED;
 	if (index != stack->site)
 		return DOUBT_NONE;
-	if (index > 0 && may_lack_frame(frame, &stack->frames[index - 1]))
+	if ((index > 0 && may_lack_frame(frame, frame - 1)) || glue_lacks_frame(stack))
 		return DOUBT_FRAME_MISSING;
 	return is_folded(stack, index) ? DOUBT_FOLDED : DOUBT_NONE;
 }
