@@ -65,7 +65,7 @@ static const struct family families[] = {
 	  "thrust::reduce\nthrust::transform_reduce\ncub::DeviceReduce::Sum\ncub::DeviceReduce::"
 	  "Reduce"}},
 	{"DeviceReduceKernel ReduceAgent unordered_reduce_closure "
-	 "commutative_reduce_intervals_closure reduce_partitions",
+	 "commutative_reduce_intervals_closure reduce_partitions *_element_reduction arg_m*_f",
 	 KIND_REDUCTION,
 	 {THRUST, "Reduces its input to one partial result for each block.",
 	  "thrust::reduce\nthrust::transform_reduce\ncub::DeviceReduce::Sum\ncub::DeviceReduce::"
@@ -222,6 +222,13 @@ static const struct family families[] = {
 	 KIND_OTHER,
 	 {"cuRAND", "Seeds a generator, at its first use.",
 	  "curandGenerateSeeds\ncurandGenerateUniform"}},
+	{"HtoD DtoH DtoD PtoP",
+	 KIND_OTHER,
+	 {"CUDA", "Is a copy, not a kernel. H is the host, D the device and P a peer device.",
+	  "cudaMemcpy\ncudaMemcpyAsync\nthrust::copy"}},
+	{"memset",
+	 KIND_OTHER,
+	 {"CUDA", "Sets every byte of a buffer to one value.", "cudaMemset\ncudaMemsetAsync"}},
 	{"ncclDevKernel_AllReduce* ncclKernel_AllReduce*",
 	 KIND_OTHER,
 	 {"NCCL", "Reduces across GPUs. Its time includes waiting for the other ranks.",

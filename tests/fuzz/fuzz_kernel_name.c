@@ -19,6 +19,13 @@ static void explain(const char *text)
 
 	AUTO(explanation) *explanation = explanation_create(name, NULL);
 	explanation_print_json(nowhere, explanation);
+	explanation_print_text(nowhere, explanation, NULL, true);
+
+	/* As if a profile had the text, and the name cleaned from it, as its kernels. */
+	const char *kernels[] = {text, name};
+	bool matches[G_N_ELEMENTS(kernels)];
+	pasted_name_match(name, kernels, kernels, G_N_ELEMENTS(kernels), matches);
+	g_assert(matches[1]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
