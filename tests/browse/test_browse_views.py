@@ -301,3 +301,9 @@ def test_moving_sorting_and_searching_never_read_the_events(terminal, browse, tm
     terminal.press("m")
     terminal.wait_for("median 6,299 ns")
     assert log.read_text() == "scan\n"
+
+
+def test_a_constructor_and_a_destructor_differ_in_80_columns(browse):
+    screen = above_source(browse(SOFTMAX))
+    assert re.search(r"softmax.cu:54 .*::device_vector$", screen, re.M)
+    assert re.search(r"softmax.cu:65 .*::~device_vector$", screen, re.M)

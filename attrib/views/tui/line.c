@@ -113,6 +113,16 @@ void line_put_right(struct line *line, enum ink ink, const char *text, int width
 	line_put(line, ink, text);
 }
 
+/* The longest ending of a plain qualified name, from a "::" on, that fits; else NULL. */
+static const char *inner_scopes(const char *name, int width)
+{
+	const char *scope = strpbrk(name, "<( /") ? NULL : strstr(name, "::");
+
+	while (scope && shown_width(scope) > width)
+		scope = strstr(scope + 2, "::");
+	return scope;
+}
+
 void line_put_name(struct line *line, enum ink ink, const char *name, int width)
 {
 	AUTO(line) *whole = line_create(G_MAXINT);
@@ -126,6 +136,13 @@ void line_put_name(struct line *line, enum ink ink, const char *name, int width)
 	}
 
 	int kept = width - shown_width(ellipsis);
+	const char *inner = inner_scopes(name, kept);
+	if (inner) {
+		line_put(line, INK_DIM, ellipsis);
+		line_put(line, ink, inner);
+		return;
+	}
+
 	int tail = kept * 2 / 5;
 	int column = 0;
 	for (guint i = 0; kept >= 0 && i < whole->cells->len; i++) {

@@ -50,7 +50,8 @@ static inline int line_room(const struct line *line)
 void line_put(struct line *line, enum ink ink, const char *text);
 void line_putf(struct line *line, enum ink ink, const char *format, ...) PRINTF_LIKE(3);
 void line_put_right(struct line *line, enum ink ink, const char *text, int width);
-/* Cuts the middle of a name wider than `width`, since names often differ only at the end. */
+/* A name wider than `width` loses its outer scopes or its middle, since names often differ only at
+ * the end. */
 void line_put_name(struct line *line, enum ink ink, const char *name, int width);
 void line_put_bar(struct line *line, enum ink ink, int64_t part, int64_t whole, int width);
 /* "Enter:open|q:quit", as many of them as fit. */
