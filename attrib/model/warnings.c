@@ -359,6 +359,23 @@ static void warn_of_edited_sources(struct collector *collector)
 	}
 }
 
+/* Only options: an .attribrc serves many programs, each of which lacks some of what it names. */
+static void warn_of_idle_rules(struct collector *collector)
+{
+	const struct site_rules *rules = model_rules(collector->model);
+
+	for (size_t i = 0; i < site_rules_count(rules); i++) {
+		const struct profile_rule *rule = site_rules_get(rules, i);
+
+		if (g_str_has_prefix(rule->origin, "--") &&
+		    !g_str_equal(rule->kind, RULE_SOURCE_MAP) &&
+		    !site_pattern_matches_anything(model_resolver(collector->model), rule->pattern))
+			warn(collector,
+			     "--%s %s matches no function, file or module; --by stack lists them.",
+			     rule->kind, rule->pattern);
+	}
+}
+
 GPtrArray *warnings_collect(const struct model *model)
 {
 	struct collector collector = {model, model_profile(model), model_totals(model),
@@ -371,6 +388,7 @@ GPtrArray *warnings_collect(const struct model *model)
 	warn_of_flags(&collector);
 	warn_of_doubts(&collector);
 	warn_of_edited_sources(&collector);
+	warn_of_idle_rules(&collector);
 	return collector.warnings;
 }
 

@@ -24,6 +24,13 @@ def test_the_nearest_attribrc_applies_and_options_override_it(vendored, tmp_path
     assert launch_files(report(vendored, cwd=below)) == {"frameworks.cu"}
 
 
+def test_an_option_that_matches_nothing_is_named(vendored, tmp_path):
+    (tmp_path / ".attribrc").write_text("library of_another_program")
+    options = ["--library", "framewrok", "--library", "framework", "--user", "third_party"]
+    (warning,) = report(*options, vendored, cwd=tmp_path)["warnings"]
+    assert warning.startswith("--library framewrok matches no function")
+
+
 def test_a_profile_keeps_the_rules_of_its_run(standin, tmp_path):
     (tmp_path / ".attribrc").write_text("user framework\n")
     profile = tmp_path / "p.attrib"

@@ -287,17 +287,37 @@ const struct stack_verdicts *site_judge_stack(struct site_resolver *resolver,
 	return verdicts;
 }
 
+static bool matches_file_or_module(const struct catalog *catalog, const char *pattern)
+{
+	const struct profile *profile = catalog->profile;
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_FILES); id++)
+		if (catalog->files[id].path &&
+		    (pattern_matches_path(pattern, catalog->files[id].path) ||
+		     pattern_matches_path(pattern, profile_file(profile, id)->path)))
+			return true;
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_MODULES); id++)
+		if (catalog->modules[id].name &&
+		    pattern_matches_module(pattern, profile_module(profile, id)->path))
+			return true;
+	return false;
+}
+
+bool site_pattern_matches_anything(const struct site_resolver *resolver, const char *pattern)
+{
+	const struct catalog *catalog = &resolver->catalog;
+	for (uint32_t id = 1; id <= profile_count(catalog->profile, TABLE_FUNCTIONS); id++)
+		if (catalog->functions[id].name &&
+		    pattern_matches_name(pattern, catalog->functions[id].name))
+			return true;
+	return matches_file_or_module(catalog, pattern);
+}
+
 /* Whether a function's name, as a pattern, would catch more than that function. */
 static bool is_ambiguous(const struct catalog *catalog, const char *name)
 {
 	const struct profile *profile = catalog->profile;
-	for (uint32_t id = 1; id <= profile_count(profile, TABLE_FILES); id++)
-		if (catalog->files[id].path && pattern_matches_path(name, catalog->files[id].path))
-			return true;
-	for (uint32_t id = 1; id <= profile_count(profile, TABLE_MODULES); id++)
-		if (catalog->modules[id].name &&
-		    pattern_matches_module(name, profile_module(profile, id)->path))
-			return true;
+	if (matches_file_or_module(catalog, name))
+		return true;
 	for (uint32_t id = 1; id <= profile_count(profile, TABLE_FUNCTIONS); id++) {
 		const struct function_entry *other = &catalog->functions[id];
 		if (other->name && other->owner != name && strstr(other->name, name) &&

@@ -96,6 +96,8 @@ const struct stack_verdicts *site_judge_stack(struct site_resolver *resolver,
 const char *site_library_pattern(struct site_resolver *resolver, const struct site *site);
 /* Likewise the pattern that matches one profile_frame, for "mark as library" or "mark as mine". */
 const char *site_frame_pattern(struct site_resolver *resolver, uint32_t frame);
+/* Whether a pattern matches any function, source file or module of the profile. */
+bool site_pattern_matches_anything(const struct site_resolver *resolver, const char *pattern);
 
 /* A profile_kernel's short name, distinct among the profile's kernels. */
 const char *site_kernel_name(struct site_resolver *resolver, uint32_t kernel);
