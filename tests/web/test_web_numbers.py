@@ -33,6 +33,7 @@ def check_kernels(page, row):
         assert (shown["count"], shown["gpu_ns"]) == (kernel["launches"], kernel["kernel_ns"])
         if kernel["launches"] > 1:
             assert [shown[name] for name in STATISTICS] == [kernel[name] for name in STATISTICS]
+            assert page.texts(f"{cards} .title .aside")[index] == f"{kernel['launches']:,} times"
             bars = page.attributes(f"{cards} >> nth={index} >> .bars i", "data-count")
             assert sum(map(int, bars)) == kernel["launches"] - kernel["untimed"]
     assert sum(card.get("gpu_ns", 0) for card in page.amounts(".operation")) == row["gpu_ns"]

@@ -59,13 +59,22 @@ function operationNotes({ bytes, gpu_ns: ns, untimed, failed, kernel }) {
   return notes.filter(Boolean).map((note) => element("span", note));
 }
 
+/**
+ * A count that stands before a total. "×" would make that read as the time of each.
+ * @param {Operation["count"]} count
+ */
+function times(count) {
+  return element("span.aside", [amount("count", count), count === 1 ? " time" : " times"]);
+}
+
 /** @param {import("./data.js").Kernel} kernel */
 function shapeList({ shapes, shape_count: count }) {
   return element("ul.shapes", [
     ...shapes.map((shape) => element("li.dotted", [
       element("code", shape.label),
-      count > 1 &&
-        element("span", [`${formatCount(shape.launches)} × in `, amount("gpu_ns", shape.gpu_ns)]),
+      count > 1 && element("span", [
+        `${formatCounted(shape.launches, "time")} in `, amount("gpu_ns", shape.gpu_ns),
+      ]),
       shape.registers > 0 && element("span", formatCounted(shape.registers, "register")),
       shape.shared_bytes > 0 && element("span", [amount("bytes", shape.shared_bytes), " shared"]),
     ])),
@@ -94,7 +103,7 @@ function operationCard(data, site, operation) {
   return element("article.operation", [
     element("div.title", [
       element("h4", name, { title: name }),
-      element("span.aside", [amount("count", count), " ×"]),
+      times(count),
       element("b", ns !== 0 && amount("gpu_ns", ns)),
       element("span.share", ns !== 0 && formatShare(ns, site.gpu_ns), { title: "Of this site" }),
     ]),
@@ -111,7 +120,7 @@ function operationCard(data, site, operation) {
 function hostCalls(calls) {
   return element("ul.rows", calls.map((call) => element("li", [
     element("span.dotted", [element("code", call.name), ...operationNotes(call)]),
-    element("span.aside", [amount("count", call.count), " ×"]),
+    times(call.count),
     amount("host_ns", call.host_ns),
   ])));
 }

@@ -25,7 +25,7 @@ const GUTTER_COLUMNS = [
   },
   {
     field: "self_ns",
-    title: "Self",
+    title: "Own",
     hint: "GPU time of the work that this line launches itself",
     isShown: (cost) => cost.self_ns !== 0,
   },
