@@ -24,6 +24,9 @@
 
 /* "1" adds PC sampling. */
 #define HOOK_ENV_LINES "ATTRIB_LINES"
+/* For users, not set by `run`: N, from 5 to 31, samples each multiprocessor every 2^N cycles. */
+#define HOOK_ENV_SAMPLE_PERIOD "ATTRIB_SAMPLE_PERIOD"
+#define HOOK_SAMPLE_PERIOD 13
 
 /* For users, not set by `run`: a folder on local storage for the rings. Without it the hook tries
  * /dev/shm, $TMPDIR and /tmp. */

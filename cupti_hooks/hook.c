@@ -13,6 +13,7 @@
 #include "cupti_hooks/nvtx.h"
 #include "cupti_hooks/process.h"
 #include "cupti_hooks/python/quick_exit.h"
+#include "cupti_hooks/sampling.h"
 #include "cupti_hooks/subscription.h"
 #include "cupti_hooks/thread.h"
 #include "cupti_hooks/writer.h"
@@ -103,7 +104,7 @@ static void start_tracing(void)
 	nested_init();
 	activity_init();
 	struct subscription_failure failure;
-	if (!subscription_start(calls_on_callback, activity_on_buffer, &failure)) {
+	if (!subscription_start(sampling_wrap(calls_on_callback), activity_on_buffer, &failure)) {
 		note_refusal(&failure);
 		return;
 	}

@@ -41,6 +41,19 @@ void nested_init(void)
 		mode = NESTED_NEVER;
 }
 
+void nested_turn_on_again(void)
+{
+	mode = NESTED_AUTO;
+	nested_init();
+}
+
+bool nested_turn_off(void)
+{
+	bool was_on = mode != NESTED_NEVER;
+	mode = NESTED_NEVER;
+	return was_on;
+}
+
 void nested_count_context(int change)
 {
 	context_count += change;

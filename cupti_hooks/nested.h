@@ -11,6 +11,9 @@
 
 /* Reads the environment. */
 void nested_init(void);
+/* As --nested never, until it is turned on again. Returns whether that is a change. */
+bool nested_turn_off(void);
+void nested_turn_on_again(void);
 
 /* What could run beside a kernel. */
 void nested_count_context(int change);

@@ -77,6 +77,7 @@ enum spool_kind {
 	SPOOL_RANGE_BEGIN,
 	SPOOL_RANGE_END,
 	SPOOL_SAMPLE,
+	SPOOL_CHILDREN_DONE,
 
 	SPOOL_NODE_CREATED = 80,
 	SPOOL_NODE_CLONED,
@@ -435,15 +436,32 @@ struct spool_range_event {
 	int64_t end_ns;  /* left out of a beginning */
 };
 
-/* PC samples on one instruction for one reason. */
+enum {
+	SPOOL_SAMPLE_DROPPED = 1 << 0, /* `count` samples were lost; it has no other field */
+};
+
+/* PC samples on one instruction for one reason. One with a count of 0 says that sampling is on. */
 struct spool_sample {
-	struct spool_record head;
-	uint64_t offset; /* within the function */
+	struct spool_record head; /* flags: SPOOL_SAMPLE_DROPPED */
+	uint64_t offset;          /* within the function */
 	uint64_t count;
-	uint32_t cubin;
+	uint32_t cubin;       /* 0 if it has no lines */
 	uint32_t function;    /* string: mangled */
 	uint32_t reason;      /* string */
-	uint32_t correlation; /* 0 where CUPTI does not tell */
+	uint32_t correlation; /* of the launch */
+	uint32_t stack;       /* these two are the launch's; 0 in a graph */
+	uint32_t kernel;
+	uint32_t weight; /* how many launches this one stands for */
+	uint32_t unused;
+};
+
+/* With sampling on, a kernel's run does not cover the kernels that it launched. This is when the
+ * host saw them all done. It may come before or after that run. */
+struct spool_children_done {
+	struct spool_record head;
+	int64_t time_ns;
+	uint32_t correlation;
+	uint32_t unused;
 };
 
 /* ---- Graphs ----

@@ -19,6 +19,7 @@ struct run_settings {
 	bool keep_spool;
 	const char *cupti;
 	int nested;
+	bool lines;
 	const char *capture_range;
 	GPtrArray *library;
 	GPtrArray *user;
@@ -118,6 +119,7 @@ static bool prepare(struct plan *plan, const struct run_settings *settings, char
 		.spool = spool,
 		.nested = settings->nested ? nested_choices[settings->nested] : NULL,
 		.capture_range = settings->capture_range,
+		.lines = settings->lines,
 	});
 	return true;
 }
@@ -261,6 +263,10 @@ static const struct option_spec recording_options[] = {
 	 "auto "
 	 "does so where that is safe",
 	 nested_choices},
+	{"lines", 0, OPTION_FLAG, AT(lines), NULL,
+	 "also sample which lines of each kernel take its time; needs -lineinfo and permission for "
+	 "GPU counters, and slows the program",
+	 NULL},
 	{"cupti", 0, OPTION_TEXT, AT(cupti), "FILE",
 	 "the libcupti to use, or a folder that holds it", NULL},
 	{0},

@@ -425,20 +425,20 @@ static uint32_t add_thread(struct definitions *definitions, const struct spool_t
 	return profile_add_thread(definitions->writer, &thread);
 }
 
-static uint32_t last_id(const struct definitions *definitions, enum spool_kind kind)
+uint32_t definitions_count(const struct definitions *definitions, enum spool_kind kind)
 {
 	return definitions->values[kind - FIRST_KIND]->len - 1;
 }
 
 void definitions_add_rows(struct definitions *definitions, uint32_t process, const char *host)
 {
-	for (uint32_t id = 1; id <= last_id(definitions, SPOOL_KERNEL); id++)
+	for (uint32_t id = 1; id <= definitions_count(definitions, SPOOL_KERNEL); id++)
 		set_row(definitions, SPOOL_KERNEL, id,
 			add_kernel(definitions, value(definitions, SPOOL_KERNEL, id)));
-	for (uint32_t id = 1; id <= last_id(definitions, SPOOL_THREAD); id++)
+	for (uint32_t id = 1; id <= definitions_count(definitions, SPOOL_THREAD); id++)
 		set_row(definitions, SPOOL_THREAD, id,
 			add_thread(definitions, value(definitions, SPOOL_THREAD, id), process));
-	for (uint32_t id = 1; id <= last_id(definitions, SPOOL_STREAM); id++)
+	for (uint32_t id = 1; id <= definitions_count(definitions, SPOOL_STREAM); id++)
 		set_row(definitions, SPOOL_STREAM, id,
 			add_stream(definitions, value(definitions, SPOOL_STREAM, id), process,
 				   host));

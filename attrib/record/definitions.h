@@ -37,5 +37,8 @@ const struct api *definitions_api(struct definitions *definitions, uint32_t id);
 /* The profile's row for a SPOOL_STACK, _KERNEL, _SHAPE, _THREAD, _STREAM or _RANGE. */
 uint32_t definitions_row(struct definitions *definitions, enum spool_kind kind, uint32_t id);
 
+/* Their ids run from 1 to this, inclusive. */
+uint32_t definitions_count(const struct definitions *definitions, enum spool_kind kind);
+
 void definitions_count_flaw(struct definitions *definitions);
 uint64_t definitions_flaws(const struct definitions *definitions);

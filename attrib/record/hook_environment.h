@@ -11,6 +11,7 @@ struct hook_settings {
 	const char *spool;         /* absolute */
 	const char *nested;        /* NULL for the default */
 	const char *capture_range; /* or NULL */
+	bool lines;
 };
 
 /* Release with g_strfreev. */

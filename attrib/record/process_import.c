@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "attrib/record/interrupt.h"
+#include "attrib/record/samples.h"
 #include "attrib/util/progress.h"
 
 #define RECORDS_BETWEEN_CHECKS 1024
@@ -34,6 +35,7 @@ struct reading {
 	struct spool_reader *reader;
 	struct definitions *definitions;
 	struct graphs *graphs;
+	struct samples *samples;
 	struct survey survey;
 	uint64_t records;
 };
@@ -86,6 +88,9 @@ static void survey_record(struct survey *survey, const struct spool_entry *entry
 		break;
 	case SPOOL_CHECKPOINT:
 		see_instant(survey, entry->checkpoint.time_ns);
+		break;
+	case SPOOL_CHILDREN_DONE:
+		see_instant(survey, entry->children_done.time_ns);
 		break;
 	case SPOOL_PROCESS:
 		survey->process = entry->process;
@@ -145,6 +150,8 @@ static bool read_definitions(struct reading *reading, struct error *err)
 			return false;
 		survey_record(&reading->survey, &entry);
 		definitions_collect(reading->definitions, &entry);
+		if (entry.head.kind == SPOOL_CHILDREN_DONE)
+			samples_note_children(reading->samples, &entry.children_done);
 	}
 	return true;
 }
@@ -161,8 +168,12 @@ static bool read_events(struct reading *reading, struct join *join, struct error
 		if (time_to_check(reading, &entry) &&
 		    !(join_check(join, err) && carry_on(reading, work, err)))
 			return false;
+		if (entry.head.kind == SPOOL_KERNEL_RUN)
+			samples_include_children(reading->samples, &entry.kernel_run);
 		if (entry.head.kind == SPOOL_STACK)
 			definitions_add_stack(reading->definitions, &entry);
+		else if (entry.head.kind == SPOOL_CUBIN || entry.head.kind == SPOOL_SAMPLE)
+			samples_add(reading->samples, &entry);
 		else if (entry.head.kind >= SPOOL_NODE_CREATED)
 			graphs_apply(reading->graphs, &entry);
 		else
@@ -305,7 +316,8 @@ bool process_import(struct process_import *import, struct spool_reader *reader, 
 {
 	AUTO(definitions) *definitions = definitions_create(import->writer, import->namer);
 	AUTO(graphs) *graphs = graphs_create(definitions);
-	struct reading reading = {import, reader, definitions, graphs, .records = 0};
+	AUTO(samples) *samples = samples_create(import->writer, definitions, import->namer);
+	struct reading reading = {import, reader, definitions, graphs, samples, .records = 0};
 
 	if (!read_definitions(&reading, err))
 		return false;
@@ -323,6 +335,7 @@ bool process_import(struct process_import *import, struct spool_reader *reader, 
 	AUTO(join) *join = join_create(&setup);
 	if (!read_events(&reading, join, err))
 		return false;
+	samples_finish(samples, process);
 	add_notes(&reading, process);
 	note_late_records(import->writer, process, join_late_records(join));
 

@@ -37,6 +37,7 @@ struct spool_entry {
 		struct spool_copy copy;
 		struct spool_range_event range_event;
 		struct spool_sample sample;
+		struct spool_children_done children_done;
 		struct spool_node node;
 		struct spool_node_cloned node_cloned;
 		struct spool_graph graph;

@@ -294,6 +294,17 @@ uint32_t stack_namer_add(struct stack_namer *namer, const struct raw_stack *stac
 					   namer->frames->len, stack->flags);
 }
 
+uint32_t stack_namer_add_source(struct stack_namer *namer, const char *path)
+{
+	const struct profile *rows = profile_writer_rows(namer->writer);
+
+	/* Saved stacks bring their files' text, which this machine may lack. */
+	for (uint32_t id = profile_count(rows, TABLE_FILES); namer->saved && path && id > 0; id--)
+		if (g_strcmp0(profile_file(rows, id)->path, path) == 0)
+			return id;
+	return source_keeper_add(namer->sources, path, NULL, 0);
+}
+
 bool stack_namer_check(const struct stack_namer *namer, struct error *err)
 {
 	return source_keeper_check(namer->sources, err) &&

@@ -35,5 +35,8 @@ void stack_namer_preview(struct stack_namer *namer, const struct raw_stack *stac
 /* Returns the stack's row, or 0 for one with no frames. */
 uint32_t stack_namer_add(struct stack_namer *namer, const struct raw_stack *stack);
 
+/* The row of a source file that device code was compiled from. */
+uint32_t stack_namer_add_source(struct stack_namer *namer, const char *path);
+
 /* False if some source text could not be written. */
 bool stack_namer_check(const struct stack_namer *namer, struct error *err);
