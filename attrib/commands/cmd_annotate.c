@@ -97,7 +97,8 @@ const struct command annotate_command = {
 	.summary = "list the source with GPU time beside each line",
 	.details = "Own time is that of the kernels and copies that the line itself started. Total "
 		   "time adds those of the functions it calls. Stretches with no CUDA call are "
-		   "folded.\n\n"
+		   "folded. After `run --lines`, device time is a kernel's time spread over its "
+		   "own lines by sampling.\n\n"
 		   "The text is the one kept in the profile, so the listing stays right after the "
 		   "source is edited or moved. Without it, the file on disk is listed.",
 	.examples = "attrib annotate\n"

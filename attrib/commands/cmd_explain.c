@@ -133,7 +133,8 @@ const struct command explain_command = {
 		   "What the kernel does and which calls launch it are inferred from the name. "
 		   "With a profile "
 		   "(by default the newest in this folder, if there is one) the sites that did "
-		   "launch it follow.",
+		   "launch it follow. With --site, so does the Nsight Compute command that "
+		   "profiles just that site's launches.",
 	.examples = "attrib explain 'void cub::DeviceReduceKernel<...>'\n"
 		    "xclip -o | attrib explain - softmax.1.attrib\n",
 	.groups = groups,

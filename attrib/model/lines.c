@@ -40,19 +40,19 @@ static void file_destroy(void *pointer)
 }
 
 static struct file_draft *file_for(const struct model *model, struct line_costs *costs,
-				   GHashTable *by_path, const struct site *site)
+				   GHashTable *by_path, uint32_t id, const char *path)
 {
-	struct file_draft *file = g_hash_table_lookup(by_path, site->path);
+	struct file_draft *file = g_hash_table_lookup(by_path, path);
 
 	if (file)
 		return file;
 	file = g_new0(struct file_draft, 1);
-	file->cost.file = site->file;
-	file->cost.path = site->path;
-	file->cost.label = site_file_label(model_resolver(model), site->file);
+	file->cost.file = id;
+	file->cost.path = path;
+	file->cost.label = site_file_label(model_resolver(model), id);
 	file->cost.lines = g_ptr_array_new_with_free_func(line_destroy);
 	file->by_line = g_hash_table_new(NULL, NULL);
-	g_hash_table_insert(by_path, (void *)site->path, file);
+	g_hash_table_insert(by_path, (void *)path, file);
 	g_ptr_array_add(costs->files, file);
 	return file;
 }
@@ -114,6 +114,24 @@ static void charge(struct file_draft *file, const struct site *site, const struc
 	charge_call(line, site->call, entry);
 }
 
+static void charge_device_lines(const struct model *model, struct line_costs *costs,
+				GHashTable *by_path)
+{
+	AUTO(device_costs) *device = device_costs_create(model, model_entries(model));
+
+	for (guint i = 0; i < device->lines->len; i++) {
+		const struct device_line *line = device->lines->pdata[i];
+
+		if (!line->is_user)
+			continue;
+
+		struct file_draft *file = file_for(model, costs, by_path, line->file, line->path);
+		line_for(file, line->line)->cost.device = line->amount;
+		amount_add(&file->cost.samples, line->amount.samples);
+		amount_add(&file->cost.device_ns, line->amount.device_ns);
+	}
+}
+
 static int falling(int64_t a, int64_t b)
 {
 	return (a < b) - (a > b);
@@ -140,6 +158,7 @@ static int compare_files(const void *a, const void *b)
 	int order = falling(left->self.gpu_ns, right->self.gpu_ns);
 
 	order = order ?: falling(left->total.gpu_ns, right->total.gpu_ns);
+	order = order ?: falling(left->device_ns, right->device_ns);
 	return order ?: strcmp(left->path, right->path);
 }
 
@@ -172,10 +191,11 @@ struct line_costs *line_costs_create(const struct model *model)
 			const struct site *site = entry->chain->sites[level];
 
 			if (site->path && site->line)
-				charge(file_for(model, costs, by_path, site), site, entry,
-				       level == 0);
+				charge(file_for(model, costs, by_path, site->file, site->path),
+				       site, entry, level == 0);
 		}
 	}
+	charge_device_lines(model, costs, by_path);
 	g_ptr_array_sort(costs->files, compare_files);
 	for (guint i = 0; i < costs->files->len; i++)
 		put_in_order(costs->files->pdata[i]);

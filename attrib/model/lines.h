@@ -1,6 +1,7 @@
 /* Cost by source line. */
 #pragma once
 
+#include "attrib/model/device.h"
 #include "attrib/model/keys.h"
 
 struct line_cost {
@@ -10,6 +11,7 @@ struct line_cost {
 	GPtrArray *calls;     /* of const char *: what it calls, by falling GPU time */
 	GPtrArray *entries;   /* of const struct entry *: those behind `total` */
 	bool is_approximate;
+	struct device_amount device; /* of a line in a kernel, which may have no call or entry */
 };
 
 /* Merged runs' files of one path are one file here. */
@@ -19,7 +21,10 @@ struct file_cost {
 	const char *label;
 	struct metrics self;
 	struct metrics total;
-	GPtrArray *lines; /* of struct line_cost *, down the file; only lines on some stack */
+	int64_t samples;
+	int64_t device_ns;
+	GPtrArray
+		*lines; /* of struct line_cost *, down the file; only those on a stack or sampled */
 };
 
 struct line_costs {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "attrib/model/device.h"
 #include "attrib/model/format.h"
 #include "attrib/model/table.h"
 
@@ -389,6 +390,7 @@ GPtrArray *warnings_collect(const struct model *model)
 	warn_of_doubts(&collector);
 	warn_of_edited_sources(&collector);
 	warn_of_idle_rules(&collector);
+	device_add_warnings(model, collector.warnings);
 	return collector.warnings;
 }
 

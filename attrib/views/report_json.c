@@ -1,5 +1,6 @@
 #include "attrib/model/advice.h"
 #include "attrib/model/warnings.h"
+#include "attrib/views/device.h"
 #include "attrib/views/report_fields.h"
 
 static json_t *append_object(json_t *array)
@@ -66,6 +67,7 @@ static void append_kernel(json_t *array, const struct model *model, const struct
 	put_shapes(object, model, row);
 	json_object_set_new(object, "in_graph", json_boolean(row->flags & KEY_IN_GRAPH));
 	put_children(object, kernel, row->flags);
+	device_put_kernels(object, model, row);
 }
 
 static void append_transfer(json_t *array, const struct row *row)

@@ -259,7 +259,7 @@ def test_a_deep_recursion_stays_readable(terminal, browse, tmp_path):
     browse(script.save(tmp_path).profile)
     terminal.press("4", "G")
     terminal.wait_for_cursor("1,001", "app.cu:3")
-    terminal.press("Enter", "G", "k")
+    terminal.press("Enter", "G", "k", "k")
     terminal.wait_for_cursor("user main")
 
 

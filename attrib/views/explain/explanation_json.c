@@ -1,5 +1,6 @@
 #include "attrib/views/explain/explanation.h"
 
+#include "attrib/model/ncu.h"
 #include "attrib/views/json.h"
 
 static json_t *inference(const struct explanation *explanation)
@@ -14,13 +15,17 @@ static json_t *inference(const struct explanation *explanation)
 	return json_pack("{ss so}", "does", lore->does, "calls", calls);
 }
 
-static json_t *site_object(const struct row *row)
+static json_t *site_object(const struct model *model, const struct row *row)
 {
 	json_t *object = json_object();
 	json_put_site(object, row->values[0]->site);
 	json_object_set_new(object, "approximate", json_boolean(row->doubt != DOUBT_NONE));
 	json_put_number(object, "launches", row->metrics.launches);
 	json_put_number(object, "kernel_ns", row->metrics.kernel_ns);
+	if (model_filter(model)->sites) {
+		AUTO(ncu_command) *command = ncu_command_create(model, row->entries);
+		json_put_text(object, "ncu", command ? command->text : NULL);
+	}
 	return object;
 }
 
@@ -29,7 +34,7 @@ static json_t *kernel_object(const struct model *model, const struct row *row)
 	AUTO(table) *table = row_break_down(model, row, KEY_LIST(BY_SITE));
 	json_t *sites = json_array();
 	for (size_t i = 0; i < table->count; i++)
-		json_array_append_new(sites, site_object(table->rows[i]));
+		json_array_append_new(sites, site_object(model, table->rows[i]));
 	uint32_t kernel = row->values[0]->example->summary->key.kernel;
 	return json_pack("{so so so}", "name", json_text(row->values[0]->label), "symbol",
 			 json_text(profile_kernel(model_profile(model), kernel)->symbol), "sites",

@@ -1,6 +1,7 @@
 #include "attrib/views/explain/explanation.h"
 
 #include "attrib/model/format.h"
+#include "attrib/model/ncu.h"
 #include "attrib/views/text/screen.h"
 
 #define INDENT 2
@@ -76,6 +77,23 @@ static void print_site(struct screen *screen, const struct row *row, size_t call
 	screen_end_line(screen);
 }
 
+/* The command stays on one line, to be pasted. */
+static void print_ncu(struct screen *screen, const struct model *model, const struct row *site)
+{
+	AUTO(ncu_command) *command = ncu_command_create(model, site->entries);
+
+	if (!command)
+		return;
+	screen_end_line(screen);
+	screen_flowf(screen, STYLE_PLAIN, 0,
+		     "Nsight Compute, for %s (%s):", site->values[0]->site->label,
+		     command->selection);
+	screen_end_line(screen);
+	screen_skip(screen, INDENT);
+	screen_put(screen, STYLE_BOLD, command->text);
+	screen_end_line(screen);
+}
+
 static void print_sites(struct screen *screen, const struct model *model, const struct row *kernel)
 {
 	AUTO(table) *sites = row_break_down(model, kernel, KEY_LIST(BY_SITE));
@@ -91,6 +109,8 @@ static void print_sites(struct screen *screen, const struct model *model, const 
 	print_line(screen, STYLE_DIM, "call");
 	for (size_t i = 0; i < sites->count; i++)
 		print_site(screen, sites->rows[i], call_column);
+	for (size_t i = 0; model_filter(model)->sites && i < sites->count; i++)
+		print_ncu(screen, model, sites->rows[i]);
 }
 
 static void print_launches(struct screen *screen, const struct explanation *explanation,

@@ -23,6 +23,8 @@ void page_add_summary(struct page *page);
 void page_add_sites(struct page *page);
 void page_add_flame(struct page *page);
 void page_add_sources(struct page *page);
+/* Adds to a kernel of a site, if it has samples. */
+void page_put_device_lines(json_t *kernel, struct page *page, const struct row *row);
 bool page_add_timeline(struct page *page, struct error *err);
 
 /* Text with controls, direction overrides and stray bytes spelt out. NULL gives null. */

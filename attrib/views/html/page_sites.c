@@ -95,6 +95,7 @@ static void put_kernel(json_t *operation, struct page *page, const struct row *r
 	json_put_number(object, "id", id);
 	put_shapes(object, page->model, row);
 	put_kernel_notes(page_put_array(object, "notes"), kernel, row->flags);
+	page_put_device_lines(object, page, row);
 }
 
 static void append_operation(json_t *array, struct page *page, const struct row *row)

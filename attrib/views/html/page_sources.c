@@ -3,6 +3,7 @@
 
 #include "attrib/model/lines.h"
 #include "attrib/model/source.h"
+#include "attrib/views/device.h"
 #include "attrib/views/html/page.h"
 
 /* The costliest files are whole while these allow. The rest keep the lines around each cost. */
@@ -76,6 +77,13 @@ static void append_cost(json_t *costs, struct page *page, const struct line_cost
 	page_put_amount(object, "self_ns", line->self.gpu_ns);
 	page_put_amount(object, "total_ns", line->total.gpu_ns);
 	json_object_set_new(object, "is_approximate", json_boolean(line->is_approximate));
+	page_put_amount(object, "device_ns", line->device.device_ns);
+	if (line->device.samples) {
+		g_autoptr(GString) facts = g_string_new(NULL);
+
+		device_phrase_amount(facts, &line->device);
+		page_put_text(object, "sampled", facts->str);
+	}
 	if (sites->count)
 		json_put_number(object, "costliest_site",
 				page_place(page, sites->rows[0]->values[0]->site));

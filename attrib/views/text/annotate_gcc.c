@@ -1,6 +1,7 @@
 #include "attrib/model/format.h"
 #include "attrib/util/text.h"
 #include "attrib/views/annotate.h"
+#include "attrib/views/device.h"
 #include "attrib/views/text/phrases.h"
 
 struct note {
@@ -20,6 +21,7 @@ static int compare_notes(const void *a, const void *b)
 	int order = falling(left->self.gpu_ns, right->self.gpu_ns);
 
 	order = order ?: falling(left->total.gpu_ns, right->total.gpu_ns);
+	order = order ?: falling(left->device.samples, right->device.samples);
 	return order ?: falling(left->total.host_ns, right->total.host_ns);
 }
 
@@ -38,9 +40,15 @@ static void print_note(const struct note *note, int64_t whole_ns, FILE *out)
 	phrase_add_host_time(facts, &line->total);
 	if (line->is_approximate)
 		phrase_add(facts, "approximate");
+	if (line->device.device_ns)
+		phrase_add(facts, "about %s inside kernels",
+			   format_time(line->device.device_ns).text);
+	if (line->device.samples)
+		device_phrase_amount(facts, &line->device);
 
-	g_autofree char *text = g_strdup_printf("%s:%u: note: %s%s%s", note->file->path, line->line,
-						calls, facts->len ? ": " : "", facts->str);
+	g_autofree char *text =
+		g_strdup_printf("%s:%u: note: %s%s%s", note->file->path, line->line, calls,
+				*calls && facts->len ? ": " : "", facts->str);
 	g_autofree char *visible = text_visible(text);
 	fprintf(out, "%s\n", visible);
 }

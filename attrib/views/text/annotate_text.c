@@ -3,9 +3,12 @@
 #include "attrib/model/format.h"
 #include "attrib/model/source.h"
 #include "attrib/views/annotate.h"
+#include "attrib/views/device.h"
 #include "attrib/views/text/phrases.h"
 
 #define TIME_WIDTH 7
+#define DEVICE_WIDTH 9
+#define NOTABLE_PART 200
 #define NARROW_BAR 4
 #define WIDE_BAR 8
 #define WIDE_SCREEN 120
@@ -39,7 +42,16 @@ static char *describe_line(const struct line_cost *line, bool is_long)
 		phrase_add_host_time(facts, &line->total);
 	if (line->is_approximate)
 		phrase_add(facts, "approximate");
-	return g_strconcat(calls, facts->len ? ": " : "", facts->str, NULL);
+	if (line->device.samples)
+		device_phrase_amount(facts, &line->device);
+	return g_strconcat(calls, *calls && facts->len ? ": " : "", facts->str, NULL);
+}
+
+/* A few samples fall on almost every line of a kernel, and their reasons say little. */
+static bool has_note(const struct listing *listing, const struct line_cost *line)
+{
+	return line->calls->len > 0 ||
+	       line->device.samples >= listing->file->samples / NOTABLE_PART;
 }
 
 /* Notes form a column beside the lines, if that leaves room for the source: for all of it with long
@@ -83,7 +95,8 @@ static void lay_out(struct listing *listing)
 	listing->bar_width = listing->screen->width >= WIDE_SCREEN ? WIDE_BAR : NARROW_BAR;
 	listing->number_width = strlen(digits);
 	listing->margin_width = TIME_WIDTH + (listing->has_totals ? TIME_WIDTH + 2 : 0) + 1 +
-				listing->bar_width + 1 + listing->number_width + 3;
+				(listing->file->samples ? DEVICE_WIDTH : 0) + listing->bar_width +
+				1 + listing->number_width + 3;
 	if (!place_notes(listing, true))
 		place_notes(listing, false);
 }
@@ -99,6 +112,11 @@ static void print_gutter(const struct listing *listing, enum style style, const 
 	screen_skip(screen, 1);
 }
 
+static size_t device_column(const struct listing *listing)
+{
+	return listing->margin_width - 4 - listing->number_width - DEVICE_WIDTH;
+}
+
 static void print_times(const struct listing *listing, const struct line_cost *line)
 {
 	struct screen *screen = listing->screen;
@@ -112,6 +130,11 @@ static void print_times(const struct listing *listing, const struct line_cost *l
 				 format_time(line->total.gpu_ns).text, TIME_WIDTH + 2);
 	screen_skip(screen, 1);
 	screen_put(screen, heat, bar);
+	if (line->device.device_ns) {
+		screen_skip_to(screen, device_column(listing));
+		screen_put_right(screen, heat_style(line->device.device_ns, listing->whole_ns),
+				 format_time(line->device.device_ns).text, DEVICE_WIDTH);
+	}
 }
 
 static void print_note(const struct listing *listing, const struct line_cost *line,
@@ -151,7 +174,7 @@ static void print_line(const struct listing *listing, uint32_t number)
 		print_times(listing, line);
 	print_gutter(listing, line ? STYLE_PLAIN : STYLE_DIM, digits);
 	screen_put_clipped(screen, line ? STYLE_BOLD : STYLE_PLAIN, text, screen_room(screen));
-	if (line)
+	if (line && has_note(listing, line))
 		print_note(listing, line, text);
 	screen_end_line(screen);
 }
@@ -198,6 +221,12 @@ static void print_heading(const struct listing *listing)
 	screen_put_right(screen, STYLE_BOLD, "own", TIME_WIDTH);
 	if (listing->has_totals)
 		screen_put_right(screen, STYLE_BOLD, "total", TIME_WIDTH + 2);
+	if (listing->file->samples) {
+		screen_skip_to(screen, device_column(listing));
+		screen_put_right(screen, STYLE_BOLD, "device", DEVICE_WIDTH);
+		screen_flowf(screen, STYLE_DIM, 2, "  (an estimate from %s)",
+			     format_counted(listing->file->samples, "sample", "samples").text);
+	}
 	screen_end_line(screen);
 }
 
@@ -263,6 +292,7 @@ void annotate_print_text(const struct annotation *annotation, FILE *out)
 			.hottest_ns = hottest_ns,
 		});
 	}
+	device_print_sites(screen, annotation->model);
 	print_unlisted(screen, totals);
 	print_warnings(screen, annotation->model);
 }

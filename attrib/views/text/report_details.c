@@ -4,6 +4,7 @@
 
 #include "attrib/model/format.h"
 #include "attrib/model/helpers.h"
+#include "attrib/views/device.h"
 #include "attrib/views/text/detail_list.h"
 #include "attrib/views/text/phrases.h"
 #include "attrib/views/text/stack_listing.h"
@@ -161,6 +162,7 @@ static void add_operation(struct details *details, const struct row *row)
 		remark_on_bytes(detail->remark, row);
 	if (details->report->options.has_stats)
 		add_stats(details, detail, row);
+	device_add_remarks(detail->extra_lines, details->report->model, row);
 }
 
 static void add_site(struct details *details, const struct site *site, bool is_approximate,

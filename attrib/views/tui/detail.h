@@ -1,6 +1,7 @@
 /* An opened row. Its page is the list of `sections` in detail_view.c; each adds its own lines. */
 #pragma once
 
+#include "attrib/model/ncu.h"
 #include "attrib/views/tui/page.h"
 
 struct operation_folds {
@@ -24,6 +25,8 @@ struct detail {
 	size_t stack;
 	bool shows_library;
 	size_t stack_line; /* where the stack's section begins */
+	bool shows_ncu;
+	struct ncu_command *ncu; /* made when first shown */
 };
 
 /* Figures for the rows of `table`, aligned with one another: "418 us  14.3%  200 x 2.09 us  ". */
@@ -31,4 +34,6 @@ void detail_put_figures(const struct detail *detail, const struct table *table,
 			const struct row *row, struct line *line);
 
 void detail_write_operations(struct detail *detail);
+void detail_write_device_lines(struct detail *detail);
 void detail_write_stack(struct detail *detail);
+void detail_write_ncu(struct detail *detail);

@@ -175,10 +175,8 @@ static void write_sites(struct detail *detail)
 }
 
 static void (*const sections[])(struct detail *detail) = {
-	write_summary,
-	write_sites,
-	detail_write_operations,
-	detail_write_stack,
+	write_summary,      write_sites,      detail_write_operations, detail_write_device_lines,
+	detail_write_stack, detail_write_ncu,
 };
 
 static void write_detail(struct page *page)
@@ -246,6 +244,7 @@ static void detail_unload(struct view *view)
 	table_destroy(detail->operations);
 	table_destroy(detail->stacks);
 	g_free(detail->folds);
+	g_clear_pointer(&detail->ncu, ncu_command_destroy);
 }
 
 /* Shows the stack from its top, with the cursor on its site. */

@@ -122,7 +122,20 @@ static int64_t total_time_bound(const struct listing *listing)
 	return bound;
 }
 
+static int64_t device_time_at(const struct listing *listing, uint32_t number)
+{
+	const struct line_cost *cost = listing_cost(listing, number);
+
+	return cost ? cost->device.device_ns : 0;
+}
+
+static int64_t device_time_bound(const struct listing *listing)
+{
+	return listing->cost ? listing->cost->device_ns : 0;
+}
+
 static const struct gutter_column gutter_columns[] = {
+	{"sampled", 0, false, device_time_at, device_time_bound},
 	{"total", 60, false, total_time_at, total_time_bound},
 	{"own", 0, true, own_time_at, own_time_bound},
 };

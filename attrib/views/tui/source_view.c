@@ -1,3 +1,4 @@
+#include "attrib/views/device.h"
 #include "attrib/views/tui/listing.h"
 #include "attrib/views/tui/views.h"
 
@@ -50,6 +51,12 @@ static void source_draw(const struct view *view, size_t index, struct line *line
 			break;
 		line_putf(line, INK_SITE, "%s%s", i ? ", " : glyph("  ← ", "  < "), call);
 	}
+	if (cost && cost->device.samples) {
+		g_autoptr(GString) facts = g_string_new(NULL);
+
+		device_phrase_amount(facts, &cost->device);
+		line_putf(line, INK_SITE, "%s%s", glyph("  ← ", "  < "), facts->str);
+	}
 }
 
 static const struct site *site_on_line(const struct view *view, const struct entry *entry)
@@ -81,7 +88,9 @@ static struct subject source_subject(const struct view *view)
 
 static GPtrArray *source_entries(const struct view *view)
 {
-	return current_cost(view) ? g_ptr_array_ref(current_cost(view)->entries) : NULL;
+	const struct line_cost *cost = current_cost(view);
+
+	return cost && cost->entries->len ? g_ptr_array_ref(cost->entries) : NULL;
 }
 
 static void open_line(struct view *view)

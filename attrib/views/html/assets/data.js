@@ -28,7 +28,10 @@ import { byId } from "./dom.js";
 /**
  * @typedef {{label: string, launches: Amount, gpu_ns: Amount, registers: number,
  *   shared_bytes: number}} Shape
- * @typedef {{id: number, shapes: Shape[], shape_count: number, notes: string[]}} Kernel
+ * @typedef {{label: string, share: string, device_ns: Amount, facts: string}} DeviceLine
+ * @typedef {{name: string, facts: string, lines: DeviceLine[], line_count: number}} SampledKernel
+ * @typedef {{id: number, shapes: Shape[], shape_count: number, notes: string[],
+ *   sampled?: SampledKernel[]}} Kernel
  * @typedef {Record<"count" | "untimed" | "failed" | "gpu_ns" | "host_ns" | "bytes", Amount> &
  *   {name: string, kind: string, durations?: Durations, kernel?: Kernel}} Operation
  * @typedef {{function: string, label: string, role: "site" | "user" | "library",
@@ -53,9 +56,9 @@ import { byId } from "./dom.js";
  */
 
 /**
- * @typedef {Record<"self_ns" | "total_ns", Amount>} LineAmounts
+ * @typedef {Record<"self_ns" | "total_ns" | "device_ns", Amount>} LineAmounts
  * @typedef {LineAmounts & {line: number, is_approximate: boolean,
- *   costliest_site?: number}} LineCost
+ *   costliest_site?: number, sampled?: string}} LineCost
  * @typedef {{path: string, label: string, warning: string | null, self_ns: Amount,
  *   line_count: number, excerpts: {first: number, lines: string[]}[],
  *   costs: LineCost[]}} SourceFile

@@ -82,6 +82,21 @@ function shapeList({ shapes, shape_count: count }) {
   ]);
 }
 
+/** @param {import("./data.js").SampledKernel} kernel */
+function deviceLines({ name, facts, lines, line_count: count }) {
+  return element("div.sampled", [
+    element("p.aside", ["Inside ", element("code", name), ` (a sampled estimate): ${facts}`]),
+    element("ul.rows", [
+      ...lines.map((line) => element("li", [
+        element("span.dotted", [element("code", line.label), element("span.aside", line.facts)]),
+        element("span.aside", line.share),
+        element("span", line.device_ns !== 0 && amount("device_ns", line.device_ns)),
+      ])),
+      count > lines.length && element("li.aside", formatCounted(count - lines.length, "more line")),
+    ]),
+  ]);
+}
+
 /** @param {import("./data.js").Durations} durations */
 function durationsBlock(durations) {
   return element("div.durations", [
@@ -109,6 +124,7 @@ function operationCard(data, site, operation) {
     ]),
     element("p.dotted", operationNotes(operation)),
     kernel ? shapeList(kernel) : null,
+    ...(kernel && kernel.sampled ? kernel.sampled.map(deviceLines) : []),
     durations && count !== 1 ? durationsBlock(durations) : null,
     kernel ? element("details", [
       element("summary", "Full name"), element("pre", data.kernel_names[kernel.id]),

@@ -29,6 +29,12 @@ const GUTTER_COLUMNS = [
     hint: "GPU time of the work that this line launches itself",
     isShown: (cost) => cost.self_ns !== 0,
   },
+  {
+    field: "device_ns",
+    title: "Sampled",
+    hint: "Kernel time spent on this line of device code: an estimate from samples, over all sites",
+    isShown: (cost) => cost.device_ns !== 0,
+  },
 ];
 
 export class SourceView {
@@ -75,9 +81,13 @@ export class SourceView {
   showCostliest(index) {
     const costliest = this.data.files[index].costs.reduce((best, cost) =>
       (Number(cost.self_ns) - Number(best.self_ns) ||
-        Number(cost.total_ns) - Number(best.total_ns)) > 0 ? cost : best);
-    this.store.apply({ place: this.data.places.findIndex(({ path, line }) =>
-      path === this.data.files[index].path && line === costliest.line) });
+        Number(cost.total_ns) - Number(best.total_ns) ||
+        Number(cost.device_ns) - Number(best.device_ns)) > 0 ? cost : best);
+    const place = this.data.places.findIndex(({ path, line }) =>
+      path === this.data.files[index].path && line === costliest.line);
+    // A line of device code is on no stack, and so is no place.
+    if (place >= 0) this.store.apply({ place });
+    this.showLine(index, costliest.line);
   }
 
   /**
@@ -158,6 +168,9 @@ export class SourceView {
       element("td.line", cost ? element("button", label, { type: "button" }) : label),
       element("td.code", code),
     ], { "data-line": line });
+    if (cost && cost.sampled) {
+      row.lastElementChild?.append(element("span.comment.sampled", `  ← ${cost.sampled}`));
+    }
     if (cost) row.addEventListener("click", () => this.choose(cost));
     return row;
   }
