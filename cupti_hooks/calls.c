@@ -31,6 +31,21 @@ COLD static uint32_t define_api(struct api *api)
 	return record.id;
 }
 
+static CUstream launch_stream(const struct open_call *call)
+{
+	CUstream stream = api_launch_target(call->api, call->params).stream;
+	return !stream && call->api->per_thread_stream ? CU_STREAM_PER_THREAD : stream;
+}
+
+/* A kernel's first launch may load its module, and only then show that it is a parent. The driver
+ * holds its lock meanwhile; a flush would wait for that lock while holding CUPTI's, which the
+ * switch to serial records needs. So no flush may be under way. */
+COLD static void guard_first_launch(struct open_call *call)
+{
+	if (!call->holds_flushes && nested_would_serialize(launch_stream(call)))
+		call->holds_flushes = writer_hold_flushes();
+}
+
 static struct kernel_facts find_kernel(struct thread *thread, CUfunction function,
 				       const char *symbol)
 {
@@ -43,6 +58,7 @@ static struct kernel_facts find_kernel(struct thread *thread, CUfunction functio
 	uint64_t entry = id_table_get(&thread->kernels, key);
 	if (LIKELY(entry))
 		return (struct kernel_facts){(uint32_t)entry, entry >> 32};
+	guard_first_launch(&thread->call);
 	struct kernel_facts kernel = define_kernel(symbol);
 	id_table_cache(&thread->kernels, key, (uint64_t)kernel.launches_children << 32 | kernel.id,
 		       CACHED_KERNELS);
@@ -58,8 +74,7 @@ static void prepare_launch(struct thread *thread)
 	call->on_own_stream |= target.stream == CU_STREAM_PER_THREAD;
 	if (LIKELY(!kernel.launches_children) || !call->recorded || call->serialized)
 		return;
-	bool own_stream = !target.stream && call->api->per_thread_stream;
-	call->serialized = nested_begin_launch(own_stream ? CU_STREAM_PER_THREAD : target.stream);
+	call->serialized = nested_begin_launch(launch_stream(call));
 }
 
 static bool makes_gpu_work(const struct api *api)
@@ -88,9 +103,11 @@ static void publish_call(struct thread *thread, int64_t end_ns)
 	struct spool_call *record = call->record;
 	if (UNLIKELY(call->serialized))
 		nested_end_launch();
+	if (UNLIKELY(call->holds_flushes))
+		writer_release_flushes();
 	if (UNLIKELY(call->graph_tracing))
 		nested_graphs_leave_call(thread);
-	call->serialized = call->cloned_a_parent = false;
+	call->serialized = call->holds_flushes = call->cloned_a_parent = false;
 	call->api = NULL;
 	record->end_ns = LIKELY(end_ns > record->start_ns) ? end_ns : record->start_ns;
 	if (!record->bytes && !record->graph && !record->result)
@@ -208,7 +225,7 @@ static void module_loaded(struct thread *thread, const CUpti_ModuleResourceData 
 {
 	cubin_find_parents(module->pCubin, module->cubinSize, found_parent);
 	/* A module is loaded lazily, inside its first launch, which may be a parent's. */
-	if (thread->call.api && thread->call.api->api_class == SPOOL_API_LAUNCH)
+	if (thread->call.holds_flushes)
 		prepare_launch(thread);
 }
 

@@ -106,7 +106,7 @@ bool nested_can_switch_safely(void)
 	return cupti.version >= FIRST_SAFE_CUPTI_VERSION;
 }
 
-static bool should_serialize(CUstream stream)
+bool nested_would_serialize(CUstream stream)
 {
 	if (mode == NESTED_NEVER || graphs_capture_in_progress())
 		return false;
@@ -141,7 +141,7 @@ bool nested_serialize(void)
 
 bool nested_begin_launch(CUstream stream)
 {
-	return should_serialize(stream) && nested_serialize();
+	return nested_would_serialize(stream) && nested_serialize();
 }
 
 void nested_end_launch(void)

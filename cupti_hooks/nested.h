@@ -28,6 +28,8 @@ bool nested_is_forced(void);
  * serial records; if so the second must follow. `stream` is as cuLaunchKernel would take it. */
 bool nested_begin_launch(CUstream stream);
 void nested_end_launch(void);
+/* Whether nested_begin_launch would. */
+bool nested_would_serialize(CUstream stream);
 /* As nested_begin_launch, whatever else may run. */
 bool nested_serialize(void);
 

@@ -28,6 +28,7 @@ struct open_call {
 	bool cloned_a_parent;      /* a graph node that can launch kernels */
 	uint8_t graph_tracing;     /* enum graph_tracing */
 	bool serialized;           /* nested.c changed the kind of kernel record for it */
+	bool holds_flushes;
 };
 
 struct thread {

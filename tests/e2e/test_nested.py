@@ -34,6 +34,12 @@ def test_a_parents_time_includes_its_children(timed_recorder, parent):
     assert "cannot be traced" in recording.warnings
 
 
+def test_a_flush_due_while_a_parent_loads_does_not_deadlock(standin):
+    recording = standin.record("nested", "add_vectors", env={"FAKE_CUDA_LOAD_MS": 300})
+    recording.check_marks()
+    assert "inclusive" in recording.warnings
+
+
 def test_nested_never_says_what_is_missing(timed_recorder):
     recording = timed_recorder.record("nested", "children", options=["--nested", "never"])
     recording.check_marks()

@@ -49,6 +49,7 @@ struct tool {
 void fake_driver_attach(const struct tool *tool);
 bool fake_driver_serializes_kernels(void);
 bool fake_driver_has_faulted(void);
+bool fake_driver_is_loading(void);
 uint32_t fake_driver_context_id(CUcontext context);
 uint32_t fake_driver_device_id(CUcontext context);
 uint32_t fake_driver_stream_id(CUcontext context, CUstream stream);
