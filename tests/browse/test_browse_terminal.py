@@ -223,7 +223,9 @@ def test_a_signal_restores_the_terminal_and_has_its_effect(terminal, solver, tmp
 def test_it_ends_when_the_terminal_goes_even_under_nohup(terminal, solver, tmp_path):
     os.mkfifo(tmp_path / "status")
     script = 'trap "" HUP; exec 3>status; "$@"; echo $? >&3'
-    terminal.start("sh", "-c", script, "sh", ATTRIB, "browse", solver)
+    # The hangup's SIGCONT can cancel the stop that LeakSanitizer waits for at exit, for ever.
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    terminal.start("sh", "-c", script, "sh", ATTRIB, "browse", solver, env=env)
     with open(tmp_path / "status") as status:
         terminal.wait_for("? keys")
         terminal.tmux("new-window", "cat")
