@@ -2,7 +2,8 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <signal.h>
+
+#include "cupti_hooks/own_thread.h"
 
 static CUresult (*set_context)(CUcontext);
 static CUresult (*synchronize)(void);
@@ -43,22 +44,11 @@ bool sampling_wait_init(void)
 	if (!set_context || !synchronize)
 		return false;
 
-	pthread_condattr_t attributes;
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(&changed, &attributes);
-	pthread_condattr_destroy(&attributes);
-
-	/* The thread inherits this mask, so it takes none of the program's signals. */
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	steady_condition_init(&changed);
 	pthread_t thread;
-	int failure = pthread_create(&thread, NULL, wait_on_request, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int failure = own_thread_start(&thread, wait_on_request);
 	if (failure)
 		return false;
-	pthread_detach(thread);
 	waiter = thread;
 	return true;
 }

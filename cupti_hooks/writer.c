@@ -1,12 +1,12 @@
 #include "cupti_hooks/writer.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "cupti_hooks/activity.h"
 #include "cupti_hooks/devices.h"
 #include "cupti_hooks/nested.h"
 #include "cupti_hooks/notes.h"
+#include "cupti_hooks/own_thread.h"
 #include "cupti_hooks/spool.h"
 #include "cupti_hooks/subscription.h"
 #include "cupti_hooks/thread.h"
@@ -208,20 +208,9 @@ static void *write_until_exit(void *unused)
 
 void writer_start(void)
 {
-	pthread_condattr_t attributes;
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(&changed, &attributes);
-	pthread_condattr_destroy(&attributes);
-
-	/* The thread inherits this mask, so it never takes a signal that is meant for the program.
-	 */
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	steady_condition_init(&changed);
 	pthread_t thread;
-	int failure = pthread_create(&thread, NULL, write_until_exit, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int failure = own_thread_start(&thread, write_until_exit);
 	if (failure) {
 		note(SPOOL_NOTE_OTHER,
 		     "cannot start a thread (%s), so a crash would lose the last GPU times; raise "
@@ -229,7 +218,6 @@ void writer_start(void)
 		     strerror(failure));
 		return;
 	}
-	pthread_detach(thread);
 	advance(NOT_STARTED, RUNNING);
 }
 
