@@ -3,6 +3,7 @@
 #include "cupti_hooks/capture_range.h"
 #include "cupti_hooks/cuda_libraries.h"
 #include "cupti_hooks/definitions.h"
+#include "cupti_hooks/end_markers.h"
 #include "cupti_hooks/nested_graphs.h"
 #include "cupti_hooks/notes.h"
 
@@ -153,7 +154,8 @@ static void translate_kernel(struct translation *work, const kernel_activity *ke
 	if (kernel->kind == CUPTI_ACTIVITY_KIND_KERNEL &&
 	    define_kernel(kernel->name).launches_children)
 		run.head.flags = SPOOL_RUN_CHILDREN_INCLUDED;
-	emit(work, &run.head, &run.place);
+	if (!end_markers_take_kernel(&run))
+		emit(work, &run.head, &run.place);
 }
 
 static void translate_whole_graph(struct translation *work, const graph_activity *graph)
@@ -222,6 +224,12 @@ DEFINE_COPY_TRANSLATION(translate_peer_copy, peer_copy_activity, SPOOL_COPY, COP
 DEFINE_COPY_TRANSLATION(translate_memset, memset_activity, SPOOL_MEMSET,
 			.destination = memory_of(activity->memoryKind))
 
+static bool is_end_marker(const memset_activity *fill)
+{
+	struct spool_operation operation = OPERATION_OF(fill);
+	return fill->bytes == 1 && end_markers_take_memset(&operation);
+}
+
 static void translate(struct translation *work, const CUpti_Activity *activity)
 {
 	switch (activity->kind) {
@@ -236,7 +244,8 @@ static void translate(struct translation *work, const CUpti_Activity *activity)
 		translate_peer_copy(work, (const peer_copy_activity *)activity);
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMSET:
-		translate_memset(work, (const memset_activity *)activity);
+		if (!is_end_marker((const memset_activity *)activity))
+			translate_memset(work, (const memset_activity *)activity);
 		break;
 	case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
 		translate_whole_graph(work, (const graph_activity *)activity);

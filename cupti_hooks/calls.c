@@ -4,6 +4,7 @@
 #include "cupti_hooks/cubin.h"
 #include "cupti_hooks/definitions.h"
 #include "cupti_hooks/devices.h"
+#include "cupti_hooks/end_markers.h"
 #include "cupti_hooks/graphs.h"
 #include "cupti_hooks/nested.h"
 #include "cupti_hooks/nested_graphs.h"
@@ -37,15 +38,6 @@ static CUstream launch_stream(const struct open_call *call)
 	return !stream && call->api->per_thread_stream ? CU_STREAM_PER_THREAD : stream;
 }
 
-/* A kernel's first launch may load its module, and only then show that it is a parent. The driver
- * holds its lock meanwhile; a flush would wait for that lock while holding CUPTI's, which the
- * switch to serial records needs. So no flush may be under way. */
-COLD static void guard_first_launch(struct open_call *call)
-{
-	if (!call->holds_flushes && nested_would_serialize(launch_stream(call)))
-		call->holds_flushes = writer_hold_flushes();
-}
-
 static struct kernel_facts find_kernel(struct thread *thread, CUfunction function,
 				       const char *symbol)
 {
@@ -58,23 +50,21 @@ static struct kernel_facts find_kernel(struct thread *thread, CUfunction functio
 	uint64_t entry = id_table_get(&thread->kernels, key);
 	if (LIKELY(entry))
 		return (struct kernel_facts){(uint32_t)entry, entry >> 32};
-	guard_first_launch(&thread->call);
 	struct kernel_facts kernel = define_kernel(symbol);
 	id_table_cache(&thread->kernels, key, (uint64_t)kernel.launches_children << 32 | kernel.id,
 		       CACHED_KERNELS);
 	return kernel;
 }
 
-static void prepare_launch(struct thread *thread)
+static void prepare_launch(struct thread *thread, bool is_loading)
 {
 	struct open_call *call = &thread->call;
 	struct launch_target target = api_launch_target(call->api, call->params);
 	struct kernel_facts kernel = find_kernel(thread, target.function, call->symbol);
 	call->record->kernel = kernel.id;
 	call->on_own_stream |= target.stream == CU_STREAM_PER_THREAD;
-	if (LIKELY(!kernel.launches_children) || !call->recorded || call->serialized)
-		return;
-	call->serialized = nested_begin_launch(launch_stream(call));
+	if (UNLIKELY(kernel.launches_children) && call->recorded && !call->child_timing)
+		nested_begin_launch(call, launch_stream(call), is_loading);
 }
 
 static bool makes_gpu_work(const struct api *api)
@@ -88,7 +78,7 @@ static void read_arguments(struct thread *thread, const CUpti_CallbackData *data
 	const struct api *api = thread->call.api;
 	struct spool_call *record = thread->call.record;
 	if (api->api_class == SPOOL_API_LAUNCH)
-		prepare_launch(thread);
+		prepare_launch(thread, false);
 	else if (api->api_class == SPOOL_API_GRAPH_BUILD ||
 		 api->api_class == SPOOL_API_GRAPH_LAUNCH)
 		graphs_enter_call(thread);
@@ -101,13 +91,12 @@ static void publish_call(struct thread *thread, int64_t end_ns)
 {
 	struct open_call *call = &thread->call;
 	struct spool_call *record = call->record;
-	if (UNLIKELY(call->serialized))
-		nested_end_launch();
-	if (UNLIKELY(call->holds_flushes))
-		writer_release_flushes();
+	if (UNLIKELY(call->child_timing == CHILDREN_BY_SERIALIZING))
+		nested_end_serializing();
 	if (UNLIKELY(call->graph_tracing))
 		nested_graphs_leave_call(thread);
-	call->serialized = call->holds_flushes = call->cloned_a_parent = false;
+	call->child_timing = CHILDREN_NOT_TIMED;
+	call->cloned_a_parent = false;
 	call->api = NULL;
 	record->end_ns = LIKELY(end_ns > record->start_ns) ? end_ns : record->start_ns;
 	if (!record->bytes && !record->graph && !record->result)
@@ -173,6 +162,14 @@ static CUresult result_of(const CUpti_CallbackData *data)
 					 : CUDA_SUCCESS;
 }
 
+COLD static void mark_end_of_children(const struct open_call *call, uint32_t context)
+{
+	if (call->record->result == CUDA_SUCCESS)
+		end_markers_place(call->record->correlation, context, launch_stream(call));
+	else
+		end_markers_cancel(call->record->correlation);
+}
+
 static void leave_call(struct thread *thread, const struct api *api, const CUpti_CallbackData *data)
 {
 	int64_t end_ns = thread_clock_ns(&thread->clock);
@@ -180,6 +177,8 @@ static void leave_call(struct thread *thread, const struct api *api, const CUpti
 	if (UNLIKELY(thread->call.api != api || record->correlation != data->correlationId))
 		return;
 	record->result = result_of(data);
+	if (UNLIKELY(thread->call.child_timing == CHILDREN_BY_MARKER))
+		mark_end_of_children(&thread->call, data->contextUid);
 	if (UNLIKELY(record->result != CUDA_SUCCESS)) {
 		record->head.flags |= SPOOL_CALL_FAILED;
 		devices_check_for_fault(record->result);
@@ -225,8 +224,8 @@ static void module_loaded(struct thread *thread, const CUpti_ModuleResourceData 
 {
 	cubin_find_parents(module->pCubin, module->cubinSize, found_parent);
 	/* A module is loaded lazily, inside its first launch, which may be a parent's. */
-	if (thread->call.holds_flushes)
-		prepare_launch(thread);
+	if (thread->call.api && thread->call.api->api_class == SPOOL_API_LAUNCH)
+		prepare_launch(thread, true);
 }
 
 COLD static void on_resource(struct thread *thread, CUpti_CallbackId id,
@@ -239,6 +238,7 @@ COLD static void on_resource(struct thread *thread, CUpti_CallbackId id,
 		break;
 	case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
 		nested_count_context(-1);
+		end_markers_forget_memory();
 		kernels_epoch++;
 		break;
 	case CUPTI_CBID_RESOURCE_MODULE_LOADED:

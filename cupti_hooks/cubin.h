@@ -2,7 +2,8 @@
  *
  * Such code is always relocatable, and each function has a section of its own whose relocations
  * name what it calls and the kernels whose addresses it takes. Following them from a kernel finds
- * the device runtime's launch function, if it is used. Calls through pointers are not followed. */
+ * the device runtime's launch function, if it is used. A call through a pointer may reach any
+ * function of its prototype whose address is taken; the cubin's call graph lists those. */
 #pragma once
 
 #include <stddef.h>

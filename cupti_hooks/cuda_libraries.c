@@ -30,6 +30,9 @@ static void load_driver(void)
 	LOAD(GetErrorName);
 	LOAD(FuncGetName);
 	LOAD(KernelGetName);
+	LOAD(MemAlloc_v2);
+	LOAD(MemsetD8Async);
+	LOAD(ThreadExchangeStreamCaptureMode);
 #undef LOAD
 	if (driver.DriverGetVersion && driver.DriverGetVersion(&driver.version) != CUDA_SUCCESS)
 		driver.version = 0;

@@ -46,7 +46,7 @@ struct cupti_library {
 	CUptiResult (*GetGraphExecId)(CUgraphExec, uint32_t *);
 };
 
-/* Queries that only read. Any may be NULL. */
+/* Any may be NULL. */
 struct driver_library {
 	int version; /* 0 if unknown */
 	CUresult (*DriverGetVersion)(int *);
@@ -57,6 +57,10 @@ struct driver_library {
 	CUresult (*GetErrorName)(CUresult, const char **);
 	CUresult (*FuncGetName)(const char **, CUfunction);
 	CUresult (*KernelGetName)(const char **, CUkernel);
+	/* The above only read. These are for end_markers.c alone: */
+	CUresult (*MemAlloc_v2)(CUdeviceptr *, size_t);
+	CUresult (*MemsetD8Async)(CUdeviceptr, unsigned char, size_t, CUstream);
+	CUresult (*ThreadExchangeStreamCaptureMode)(CUstreamCaptureMode *);
 };
 
 extern struct cupti_library cupti;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "cupti_hooks/end_markers.h"
 #include "cupti_hooks/environment.h"
 #include "cupti_hooks/graphs.h"
 #include "cupti_hooks/notes.h"
@@ -106,13 +107,6 @@ bool nested_can_switch_safely(void)
 	return cupti.version >= FIRST_SAFE_CUPTI_VERSION;
 }
 
-bool nested_would_serialize(CUstream stream)
-{
-	if (mode == NESTED_NEVER || graphs_capture_in_progress())
-		return false;
-	return mode == NESTED_ALWAYS || (nested_can_switch_safely() && runs_alone(stream));
-}
-
 static bool switch_records(CUpti_ActivityKind from, CUpti_ActivityKind to)
 {
 	CUptiResult result = cupti.ActivityDisable(from);
@@ -121,14 +115,13 @@ static bool switch_records(CUpti_ActivityKind from, CUpti_ActivityKind to)
 	if (result != CUPTI_SUCCESS)
 		note(SPOOL_NOTE_CUPTI_ERROR,
 		     "CUPTI would not change its kind of kernel record (%s), so kernels launched "
-		     "from "
-		     "the device are not timed",
+		     "from the device are not timed",
 		     cupti_result_name(result));
 	return result == CUPTI_SUCCESS;
 }
 
 /* No CUPTI callback of the hook's takes switch_mutex, so holding it across these calls is safe. */
-bool nested_serialize(void)
+void nested_serialize(struct open_call *call)
 {
 	pthread_mutex_lock(&switch_mutex);
 	bool serial =
@@ -136,15 +129,23 @@ bool nested_serialize(void)
 		switch_records(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL);
 	serial_launch_count += serial;
 	pthread_mutex_unlock(&switch_mutex);
-	return serial;
+	call->child_timing = serial ? CHILDREN_BY_SERIALIZING : CHILDREN_NOT_TIMED;
 }
 
-bool nested_begin_launch(CUstream stream)
+void nested_begin_launch(struct open_call *call, CUstream stream, bool is_loading)
 {
-	return nested_would_serialize(stream) && nested_serialize();
+	if (mode == NESTED_NEVER || graphs_capture_in_progress())
+		return;
+	/* Switching needs CUPTI's lock, which its own thread holds while it waits for the driver's.
+	 */
+	if (mode == NESTED_ALWAYS && !is_loading)
+		nested_serialize(call);
+	else if ((mode == NESTED_ALWAYS || runs_alone(stream)) &&
+		 end_markers_expect(call->record->correlation))
+		call->child_timing = CHILDREN_BY_MARKER;
 }
 
-void nested_end_launch(void)
+void nested_end_serializing(void)
 {
 	pthread_mutex_lock(&switch_mutex);
 	if (--serial_launch_count == 0)

@@ -1,9 +1,9 @@
-/* Timing kernels that launch kernels.
+/* Choosing how to time a kernel that launches kernels.
  *
  * A concurrent kernel record ends when the parent's own threads do, and children have no records.
- * A serial one covers the whole tree, but while that kind is on, it serializes every launch in the
- * process and spoils graphs' times. So it is on only for the length of the parent's launch, and by
- * default only when nothing else could be running beside that kernel anyway. */
+ * An end marker finds the tree's end, unless other work delays it; so by default only a kernel that
+ * runs alone gets one. A serial record covers the tree anywhere, but holds up all other work, which
+ * hangs a kernel that waits for it; so that is only for `--nested always`. */
 #pragma once
 
 #include "cupti_hooks/cuda_libraries.h"
@@ -24,14 +24,12 @@ void nested_per_thread_stream_used(void);
 /* `--nested always` */
 bool nested_is_forced(void);
 
-/* Around the launch of a kernel that can launch children. The first returns whether it switched to
- * serial records; if so the second must follow. `stream` is as cuLaunchKernel would take it. */
-bool nested_begin_launch(CUstream stream);
-void nested_end_launch(void);
-/* Whether nested_begin_launch would. */
-bool nested_would_serialize(CUstream stream);
-/* As nested_begin_launch, whatever else may run. */
-bool nested_serialize(void);
+/* Arranges call->child_timing for the open launch of a parent. `stream` is as cuLaunchKernel would
+ * take it. `is_loading` says that the driver is loading a module for it, and so holds its lock. */
+void nested_begin_launch(struct open_call *call, CUstream stream, bool is_loading);
+/* Turns serial records on for the open call. */
+void nested_serialize(struct open_call *call);
+void nested_end_serializing(void);
 
 /* Whether CUPTI can be told to stop its concurrent records without risk of a deadlock. */
 bool nested_can_switch_safely(void);

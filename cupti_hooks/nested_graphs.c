@@ -101,20 +101,17 @@ void nested_graphs_enter_launch(struct thread *thread, CUgraphExec executable)
 	if (!tracing) {
 		share_gate(call);
 	} else if (nested_is_forced()) {
-		call->serialized = nested_serialize();
+		nested_serialize(call);
 	} else if (tracing == GRAPH_AS_A_WHOLE && trace_whole(call)) {
 		note(SPOOL_NOTE_WHOLE_GRAPH,
 		     "a graph holds a kernel that launches kernels, and CUPTI can time it only as "
-		     "a "
-		     "whole: its time is on its launch, as \"" WHOLE_GRAPH_KERNEL
-		     "\"; --nested always "
-		     "times each node, one at a time");
+		     "a whole: its time is on its launch, as \"" WHOLE_GRAPH_KERNEL
+		     "\"; --nested always times each node, one at a time");
 	} else if (cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS) {
 		call->graph_tracing = GRAPH_NOT_AT_ALL;
 		note(SPOOL_NOTE_CUPTI_ERROR,
 		     "a graph holds a kernel that launches kernels, and CUPTI cannot trace it, so "
-		     "its "
-		     "kernels are missing; --nested always times them, one at a time");
+		     "its kernels are missing; --nested always times them, one at a time");
 	}
 }
 

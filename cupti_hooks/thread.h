@@ -17,6 +17,13 @@ enum graph_tracing {
 	GRAPH_NOT_AT_ALL,
 };
 
+/* What nested.c has arranged for a call. */
+enum child_timing {
+	CHILDREN_NOT_TIMED,
+	CHILDREN_BY_MARKER,
+	CHILDREN_BY_SERIALIZING,
+};
+
 /* The traced call that the thread is inside. */
 struct open_call {
 	const struct api *api; /* NULL if there is none */
@@ -27,8 +34,7 @@ struct open_call {
 	bool on_own_stream;        /* the thread's own default stream may be meant */
 	bool cloned_a_parent;      /* a graph node that can launch kernels */
 	uint8_t graph_tracing;     /* enum graph_tracing */
-	bool serialized;           /* nested.c changed the kind of kernel record for it */
-	bool holds_flushes;
+	uint8_t child_timing;      /* enum child_timing */
 };
 
 struct thread {

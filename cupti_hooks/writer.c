@@ -4,6 +4,7 @@
 
 #include "cupti_hooks/activity.h"
 #include "cupti_hooks/devices.h"
+#include "cupti_hooks/end_markers.h"
 #include "cupti_hooks/nested.h"
 #include "cupti_hooks/notes.h"
 #include "cupti_hooks/own_thread.h"
@@ -14,7 +15,6 @@
 #define DRAIN_PERIOD_NS (10 * MILLISECOND_NS) /* a ring holds about 25 ms of launches */
 #define FLUSH_PERIOD_NS (100 * MILLISECOND_NS)
 #define POLL_PERIOD_NS (MILLISECOND_NS / 4)
-#define HOLD_PATIENCE_NS (500 * MILLISECOND_NS)
 #define KERNEL_PATIENCE_NS SECOND_NS
 #define FLUSH_PATIENCE_NS (10 * SECOND_NS)
 
@@ -33,31 +33,10 @@ static enum {
 	FINISHED
 } stage;
 static _Atomic bool flush_is_safe = true;
-static _Atomic int flush_holds;
-static _Atomic bool is_flushing;
 
 static int64_t steady_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
-}
-
-bool writer_hold_flushes(void)
-{
-	int64_t deadline_ns = steady_ns() + HOLD_PATIENCE_NS;
-	flush_holds++;
-	while (is_flushing) {
-		if (steady_ns() >= deadline_ns) {
-			flush_holds--;
-			return false;
-		}
-		nanosleep(&(struct timespec){.tv_nsec = POLL_PERIOD_NS}, NULL);
-	}
-	return true;
-}
-
-void writer_release_flushes(void)
-{
-	flush_holds--;
 }
 
 static void flush_cupti(uint32_t flags)
@@ -67,16 +46,6 @@ static void flush_cupti(uint32_t flags)
 		note(SPOOL_NOTE_CUPTI_ERROR,
 		     "CUPTI could not deliver its records (%s), so some GPU work may have no time",
 		     cupti_result_name(result));
-}
-
-static bool flush_unless_held(void)
-{
-	is_flushing = true;
-	bool is_free = flush_holds == 0;
-	if (is_free)
-		flush_cupti(0);
-	is_flushing = false;
-	return is_free;
 }
 
 /* CUPTI does not tell when another client registers its own buffers. Records just stop coming. */
@@ -122,6 +91,7 @@ static int64_t collect_all_records(int64_t patience_ns)
 		flush_cupti(0);
 	}
 	flush_cupti(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+	end_markers_stop_waiting();
 	return deadline_ns - steady_ns();
 }
 
@@ -189,11 +159,7 @@ static void *write_until_exit(void *unused)
 		if (steady_ns() < flush_due_ns)
 			continue;
 		flush_due_ns = steady_ns() + FLUSH_PERIOD_NS;
-		if (!flush_unless_held()) {
-			flush_due_ns = steady_ns();
-			pause_ns = DRAIN_PERIOD_NS;
-			continue;
-		}
+		flush_cupti(0);
 		if (records_have_stalled())
 			check_records_arrive(threads_launch_count(), LAUNCHES_SURELY_MISSING);
 		if (had_work)

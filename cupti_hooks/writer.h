@@ -14,8 +14,3 @@ void writer_finish(void);
 
 /* After that, for each call from a destructor: nothing else is left to collect its records. */
 void writer_settle_after_exit(bool has_operations);
-
-/* Waits for a periodic flush that is under way, and keeps the next from starting until the release.
- * False, with nothing to release, if the wait was too long. Not for resource callbacks. */
-bool writer_hold_flushes(void);
-void writer_release_flushes(void);

@@ -24,7 +24,7 @@ both_links = $(addprefix $(BUILD)/apps/,$(1)) $(addprefix $(BUILD)/fake_apps/,$(
 $(call both_links,mixed mixed-O0 mixed-O3): APP_LIBS = -lcublas -lcurand
 $(call both_links,launches): APP_LIBS = -lcuda
 $(call both_links,second_client): APP_LIBS = -lcupti
-$(call both_links,nested): APP_LIBS = $(CUDA_LIBRARY_DIR)/libcudadevrt.a
+$(call both_links,nested): APP_LIBS = $(CUDA_LIBRARY_DIR)/libcudadevrt.a -lcuda
 $(call both_links,nested): $(APP_OBJ)/nested.dlink.o
 # The real NVRTC needs no GPU, so it serves the stand-in too.
 $(call both_links,runtime_compiled): APP_LIBS = -lcuda $(CUDA_LIBRARY_DIR)/libnvrtc.so \

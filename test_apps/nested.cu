@@ -1,4 +1,7 @@
 // Dynamic parallelism: kernels that launch kernels. Built with -rdc=true.
+#include <cuda.h>
+#include <thread>
+
 #include "support.cuh"
 
 __global__ void spin(uint64_t duration_ns)
@@ -29,6 +32,20 @@ __global__ void spin_then_launch_by_helper(uint64_t own_ns, uint64_t child_ns, u
 {
 	busy_wait(own_ns);
 	launch_children(child_ns, children);
+}
+
+__device__ void (*launcher)(uint64_t, uint64_t) = launch_children;
+
+__global__ void spin_then_launch_by_pointer(uint64_t own_ns, uint64_t child_ns, uint64_t children)
+{
+	busy_wait(own_ns);
+	launcher(child_ns, children);
+}
+
+// The device runtime sets memory with a kernel of its own.
+__global__ void clear_from_device(char *bytes, size_t count)
+{
+	cudaMemsetAsync(bytes, 0, count);
 }
 
 __global__ void add_one(int *value)
@@ -75,7 +92,73 @@ static void children()
 	spin<<<1, 1>>>(3 * MS); // expect: spin (kernels=1 ms=3)
 	// expect: spin_then_launch_by_helper (kernels=1)
 	spin_then_launch_by_helper<<<1, 1>>>(1 * MS, 5 * MS, 3);
+	// expect: spin_then_launch_by_pointer (kernels=1)
+	spin_then_launch_by_pointer<<<1, 1>>>(1 * MS, 5 * MS, 3);
 	check(cudaDeviceSynchronize());
+}
+
+// case: first_launch
+static void first_launch()
+{
+	// expect: spin_then_launch (kernels=1)
+	spin_then_launch<<<1, 1>>>(1 * MS, 50 * MS, 3);
+	check(cudaDeviceSynchronize());
+}
+
+// case: other_launches
+static void other_launches()
+{
+	uint64_t own_ns = 1 * MS, child_ns = 5 * MS, count = 3;
+	void *arguments[] = {&own_ns, &child_ns, &count};
+	cudaFunction_t parent;
+	check(cudaGetFuncBySymbol(&parent, reinterpret_cast<void *>(spin_then_launch)));
+	spin<<<1, 1>>>(50 * MS); // expect: spin (kernels=1)
+	// expect: cuLaunchKernel (kernels=1 ms=16)
+	check(cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+	// expect: spin_then_launch (kernels=1 ms=16)
+	spin_then_launch<<<1, 1, 0, cudaStreamPerThread>>>(own_ns, child_ns, count);
+	spin_then_launch<<<1, 4096>>>(own_ns, child_ns, count); // refused: too many threads
+	puts(cudaGetLastError() == cudaSuccess ? "launched" : "refused");
+	check(cudaDeviceSynchronize());
+}
+
+// case: many_parents
+static void many_parents()
+{
+	for (int i = 0; i < 2000; i++) {
+		// expect: spin_then_launch (kernels=2000 untimed=0)
+		spin_then_launch<<<1, 1>>>(10 * US, 100 * US, 1);
+	}
+	check(cudaDeviceSynchronize());
+}
+
+// case: device_memset
+static void device_memset()
+{
+	const size_t count = 1 << 30;
+	char *bytes;
+	check(cudaMalloc(&bytes, count));
+	spin<<<1, 1>>>(50 * MS);                   // expect: spin (kernels=1)
+	clear_from_device<<<1, 1>>>(bytes, count); // expect: clear_from_device (kernels=1)
+	check(cudaDeviceSynchronize());
+}
+
+// After a reset, the program is given addresses that others held before.
+// case: after_reset
+static void after_reset()
+{
+	// expect: spin_then_launch (kernels=1 ms=51)
+	spin_then_launch<<<1, 1>>>(1 * MS, 50 * MS, 1);
+	check(cudaDeviceSynchronize());
+	check(cudaDeviceReset());
+	char *device, host = 7;
+	check(cudaMalloc(&device, 1));
+	check(cudaMemset(device, host, 1)); // expect: cudaMemset (memsets=1)
+	// expect: spin_then_launch (kernels=1 ms=101)
+	spin_then_launch<<<1, 1>>>(1 * MS, 50 * MS, 2);
+	// expect: cudaMemcpy (copies=1)
+	check(cudaMemcpy(&host, device, 1, cudaMemcpyDeviceToHost));
+	printf("%d", host);
 }
 
 // case: beside_other_work
@@ -169,9 +252,61 @@ static void handshakes()
 	puts(outcome[0].gave_up || outcome[1].gave_up ? "gave up" : "met");
 }
 
+// Each parent seems alone when it is launched: what it waits for comes from a later stream.
+// case: late_partners
+static void late_partners()
+{
+	meeting *places, outcome[4];
+	int *two;
+	cudaStream_t first, second;
+	check(cudaMalloc(&places, sizeof outcome));
+	check(cudaMemset(places, 0, sizeof outcome)); // expect: cudaMemset (memsets=1)
+	check(cudaMallocHost(&two, sizeof *two));
+	*two = 2;
+	preload(handshake);
+	preload(parent_handshake);
+
+	check(cudaStreamCreate(&first));
+	parent_handshake<<<1, 1, 0, first>>>(&places[0]); // expect: parent_handshake (kernels=1)
+	check(cudaStreamCreate(&second));
+	handshake<<<1, 1, 0, second>>>(&places[0]); // expect: handshake (kernels=1)
+	check(cudaDeviceSynchronize());
+	check(cudaStreamDestroy(first));
+	check(cudaStreamDestroy(second));
+
+	parent_handshake<<<1, 1>>>(&places[1]); // expect: parent_handshake (kernels=1)
+	second = create_stream();
+	// expect: cudaMemcpyAsync (copies=1)
+	check(cudaMemcpyAsync(&places[1].arrived, two, sizeof *two, cudaMemcpyDefault, second));
+	check(cudaDeviceSynchronize());
+	check(cudaStreamDestroy(second));
+
+	parent_handshake<<<1, 1>>>(&places[2]); // expect: parent_handshake (kernels=1)
+	second = create_stream();
+	// expect: cudaMemsetAsync (memsets=1)
+	check(cudaMemsetAsync(&places[2].arrived, 2, 1, second));
+	check(cudaDeviceSynchronize());
+	check(cudaStreamDestroy(second));
+
+	// expect: parent_handshake (kernels=1)
+	parent_handshake<<<1, 1, 0, cudaStreamPerThread>>>(&places[3]);
+	std::thread([&] {
+		// expect: handshake (kernels=1)
+		handshake<<<1, 1, 0, cudaStreamPerThread>>>(&places[3]);
+		check(cudaDeviceSynchronize());
+	}).join();
+
+	// expect: cudaMemcpy (copies=1)
+	check(cudaMemcpy(outcome, places, sizeof outcome, cudaMemcpyDeviceToHost));
+	for (const meeting &place : outcome)
+		puts(place.gave_up ? "gave up" : "met");
+}
+
 int main(int argc, char **argv)
 {
 	return run_case(argc, argv,
-			{CASE(children), CASE(beside_other_work), CASE(add_vectors), CASE(in_graph),
-			 CASE(beside_plain_graph), CASE(handshakes)});
+			{CASE(children), CASE(first_launch), CASE(other_launches),
+			 CASE(many_parents), CASE(device_memset), CASE(after_reset),
+			 CASE(beside_other_work), CASE(add_vectors), CASE(in_graph),
+			 CASE(beside_plain_graph), CASE(handshakes), CASE(late_partners)});
 }

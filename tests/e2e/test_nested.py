@@ -20,13 +20,11 @@ def skip_if_older_cupti_left_it_untimed(recording):
         pytest.skip("this CUPTI gives no time to the first launch of a graph traced as a whole")
 
 
-@pytest.mark.parametrize("parent", ["spin_then_launch", "spin_then_launch_by_helper"])
+@pytest.mark.parametrize("parent", ["spin_then_launch", "spin_then_launch_by_helper", "spin_then_launch_by_pointer"])
 def test_a_parents_time_includes_its_children(timed_recorder, parent):
     recording = timed_recorder.record("nested", "children")
     recording.check_marks()
-    if cupti_version(recording) < CUPTI_13_0_UPDATE_1:
-        assert "not timed" in recording.warnings
-        pytest.skip("with this CUPTI, children are timed only under --nested always")
+    assert recording.totals["memsets"] == recording.totals["allocs"] == 0
     row = recording.row(parent)
     assert row["kernel_ns"] == pytest.approx(16 * MS, rel=0.05)
     assert "child_spin" in recording.text("report", "--site", f"nested.cu:{row['line']}")
@@ -34,10 +32,52 @@ def test_a_parents_time_includes_its_children(timed_recorder, parent):
     assert "cannot be traced" in recording.warnings
 
 
-def test_a_flush_due_while_a_parent_loads_does_not_deadlock(standin):
-    recording = standin.record("nested", "add_vectors", env={"FAKE_CUDA_LOAD_MS": 300})
+@pytest.mark.parametrize("options", [[], ["--nested", "always"]], ids=["auto", "always"])
+def test_a_parent_whose_module_loads_inside_its_launch(timed_recorder, options):
+    """Changing CUPTI's kind of record there could deadlock."""
+    recording = timed_recorder.record("nested", "first_launch", options=options)
+    recording.check_marks()
+    assert recording.totals["kernel_ns"] == pytest.approx(151 * MS, rel=0.02)
+
+
+def test_parents_launched_in_other_ways_and_one_that_is_refused(timed_recorder):
+    recording = timed_recorder.record("nested", "other_launches")
+    recording.check_marks()
+    assert recording.stdout == "refused\n"
+
+
+def test_each_of_many_parents_is_counted_once_with_its_child(timed_recorder):
+    recording = timed_recorder.record("nested", "many_parents")
+    recording.check_marks()
+    assert recording.totals["memsets"] == 0
+    assert recording.totals["busy_ns"] == recording.totals["kernel_ns"]
+    assert 110_000 <= recording.row("spin_then_launch")["median_ns"] <= 150_000
+
+
+def test_a_memset_from_the_device_counts_as_a_child(timed_recorder):
+    recording = timed_recorder.record("nested", "device_memset")
     recording.check_marks()
     assert "inclusive" in recording.warnings
+    if timed_recorder.is_gpu:
+        assert recording.row("clear_from_device")["kernel_ns"] > 0.1 * MS
+
+
+def test_timing_a_parent_after_a_reset_leaves_the_programs_memory_alone(timed_recorder):
+    recording = timed_recorder.record("nested", "after_reset")
+    recording.check_marks()
+    assert recording.stdout == "7"
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [{"FAKE_CUDA_ALLOC_MS": 300}, {"FAKE_CUPTI_DROP_EVERY": 2}, {"FAKE_CUPTI_ZERO_EVERY": 2}],
+    ids=["late", "dropped", "untimed"],
+)
+def test_without_a_good_marker_a_parent_has_its_own_time(standin, mishap):
+    recording = standin.record("nested", "first_launch", env=mishap)
+    assert (recording.totals["kernel_ns"], recording.totals["memsets"]) == (1 * MS, 0)
+    assert "Children not timed" in recording.warnings
+    assert "inclusive" not in recording.warnings
 
 
 def test_nested_never_says_what_is_missing(timed_recorder):
@@ -90,3 +130,10 @@ def test_kernels_that_wait_for_each_other_are_not_serialized(timed_recorder):
     assert recording.stdout == "met\n"
     recording.check_marks()
     assert "children not timed" in recording.text(env={"COLUMNS": 160})
+
+
+def test_a_parent_may_wait_for_a_stream_that_is_made_after_its_launch(timed_recorder):
+    recording = timed_recorder.record("nested", "late_partners")
+    assert recording.stdout == "met\n" * 4
+    recording.check_marks()
+    assert "not timed" not in recording.warnings or not timed_recorder.is_gpu

@@ -1,4 +1,4 @@
-/* Awkward programs for the hook, on the stand-in's driver API: cases NAME [NUMBER] */
+/* Awkward programs for the hook, on the stand-in's driver API: cases NAME [NUMBER [FILE]] */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,6 +21,7 @@ static CUcontext context;
 static CUmodule module;
 static CUfunction quick;
 static long number;
+static const char *file;
 
 static void require(int holds, const char *condition)
 {
@@ -103,6 +104,20 @@ static void case_busy(void)
 	nvtxInitialize(NULL); /* NVTX's own lazy start is not clean under ThreadSanitizer */
 	in_threads(8, do_everything);
 	in_threads(8, do_everything);
+}
+
+/* NUMBER launches of a parent from the cubin in FILE. */
+static void case_parents(void)
+{
+	static char cubin[4 << 20];
+	start_cuda();
+	REQUIRE(read(open(file, O_RDONLY), cubin, sizeof cubin) > 0 &&
+		!cuModuleLoadData(&module, cubin));
+	CUfunction parent = kernel_named("_Z16spin_then_launchmmm");
+	uint64_t own_ns = 1000, child_ns = 50000, children = 1;
+	void *arguments[] = {&own_ns, &child_ns, &children};
+	for (long i = 0; i < number; i++)
+		REQUIRE(!cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
 }
 
 static pthread_barrier_t all_alive;
@@ -311,6 +326,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = {
 		CASE(busy),
+		CASE(parents),
 		CASE(crowd),
 		CASE(killed_at_once),
 		CASE(killed_waiting),
@@ -327,6 +343,7 @@ int main(int argc, char **argv)
 		CASE(fork_inside_range),
 	};
 	number = argc > 2 ? atol(argv[2]) : 0;
+	file = argc > 3 ? argv[3] : "";
 	for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof cases[0]; i++) {
 		if (strcmp(argv[1], cases[i].name) == 0) {
 			cases[i].run();

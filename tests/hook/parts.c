@@ -116,18 +116,22 @@ static void test_a_cache_stays_within_its_limit(void **state)
 }
 
 /* A cubin as nvlink lays one out. `parent` calls `helper`, which launches `child`; `looper`
- * launches itself; `child` only holds a return address. Symbol N's code is section N. */
+ * launches itself; `child` only holds a return address. `blind` calls a pointer of the helper's
+ * prototype, and `deaf` one of another. Symbol N's code is section N. */
 enum {
 	PARENT = 1,
 	HELPER,
 	CHILD,
 	LOOPER,
 	LAUNCH,
+	BLIND,
+	DEAF,
 	SYMBOL_COUNT
 };
 enum {
 	SYMBOLS = SYMBOL_COUNT,
 	NAMES,
+	CALLGRAPH,
 	RELOCATIONS,
 	SECTION_COUNT = RELOCATIONS + LOOPER
 };
@@ -137,6 +141,7 @@ struct sample_cubin {
 	Elf64_Shdr sections[SECTION_COUNT];
 	Elf64_Sym symbols[SYMBOL_COUNT];
 	Elf64_Rela relocations[LOOPER][2];
+	int32_t callgraph[8][2];
 	char names[SYMBOL_COUNT][32];
 };
 
@@ -157,7 +162,17 @@ static struct sample_cubin sample_cubin(void)
 			   .e_shnum = SECTION_COUNT},
 		.sections[SYMBOLS] = {SECTION(SHT_SYMTAB, symbols), .sh_link = NAMES},
 		.sections[NAMES] = {SECTION(SHT_STRTAB, names)},
-		.names = {"", "parent", "helper", "child", "looper", "__cudaCDP2LaunchDeviceV2"},
+		.names = {"", "parent", "helper", "child", "looper", "__cudaCDP2LaunchDeviceV2",
+			  "blind", "deaf"},
+		.sections[CALLGRAPH] = {SECTION(SHT_LOPROC + 1, callgraph)},
+		.callgraph = {{0, -1},
+			      {0, -2},
+			      {HELPER, 1},
+			      {LOOPER, 5},
+			      {0, -3},
+			      {BLIND, 1},
+			      {DEAF, 5},
+			      {0, -4}},
 		.relocations = {{REFERENCE(HELPER, 0), REFERENCE(PARENT, 0x40)},
 				{REFERENCE(CHILD, 0), REFERENCE(LAUNCH, 0)},
 				{REFERENCE(CHILD, 0x40)},
@@ -190,7 +205,7 @@ static void test_parents_are_found_through_device_functions(void **state)
 	struct sample_cubin cubin = sample_cubin();
 	parents[0] = '\0';
 	cubin_find_parents(&cubin, sizeof cubin, list_parent);
-	assert_string_equal(parents, "parent>child;looper>looper;");
+	assert_string_equal(parents, "parent>child;looper>looper;blind>child;");
 }
 
 /* The sanitizers are the judge of the damaged ones; a cut one has lost its names. */

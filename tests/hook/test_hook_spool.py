@@ -44,9 +44,10 @@ def test_the_hook_needs_only_libc_and_exports_only_its_entry_points():
     assert needed <= {"libc", "libdl", "libpthread", "ld-linux-x86-64"}
 
 
-@pytest.mark.parametrize("sanitizer", ["thread", "address"])
-def test_busy_threads_are_exact_and_clean_under_sanitizers(standin, tmp_path, sanitizer):
-    hook = PROGRAMS / f"hook_{sanitizer}.so"
+@pytest.fixture(params=["thread", "address"])
+def record_sanitized(request, standin, tmp_path):
+    """Runs a case with an instrumented hook, which must find nothing, and returns the spool."""
+    hook = PROGRAMS / f"hook_{request.param}.so"
     env = {"CUDA_INJECTION64_PATH": hook, "NVTX_INJECTION64_PATH": hook}
     env |= standin.env | {"ATTRIB_SPOOL": tmp_path, "ATTRIB_RINGS": tmp_path}
     (tmp_path / "leaks").write_text("leak:libcuda.so.1\n")  # the stand-in keeps destroyed graphs
@@ -55,9 +56,26 @@ def test_busy_threads_are_exact_and_clean_under_sanitizers(standin, tmp_path, sa
     unrandomized = (
         ["setarch", "-R"] if run("setarch", "-R", "true", status=None).returncode == 0 else []
     )
-    result = run(*unrandomized, PROGRAMS / f"cases_{sanitizer}", "busy", 3000, env=env)
-    assert result.stderr == ""
-    (spool,) = map(Spool, tmp_path.glob("*.spool"))
+
+    def record_case(*case):
+        result = run(*unrandomized, PROGRAMS / f"cases_{request.param}", *case, env=env)
+        assert result.stderr == ""
+        (spool,) = map(Spool, tmp_path.glob("*.spool"))
+        return spool
+
+    return record_case
+
+
+def test_parents_are_paired_with_their_markers_cleanly_under_sanitizers(record_sanitized):
+    spool = record_sanitized("parents", 5000, PROGRAMS / "nested.cubin")
+    launches = sorted(call.correlation for call in spool.calls("cuLaunchKernel"))
+    assert sorted(kernel_run.correlation for kernel_run in spool["run"]) == launches
+    assert len(launches) == 5000
+    assert not spool.calls("cuMem")
+
+
+def test_busy_threads_are_exact_and_clean_under_sanitizers(record_sanitized):
+    spool = record_sanitized("busy", 3000)
     launches = [call for call in spool.calls("cuLaunchKernel") if not call.flags & CALL_CAPTURED]
     assert sorted(Counter(call.thread.id for call in launches).values()) == [3000] * 16
     runs = [kernel_run for kernel_run in spool["run"] if not kernel_run.graph]

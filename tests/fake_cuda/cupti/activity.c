@@ -169,8 +169,6 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 	return CUPTI_SUCCESS;
 }
 
-static atomic_bool flush_waits_for_driver;
-
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
 	/* In a forked child the real one waits for a thread that is not there. */
@@ -178,11 +176,6 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
 		pause();
 	if (told_to_fail(__func__))
 		return CUPTI_ERROR_NOT_INITIALIZED;
-	while (fake_driver_is_loading()) {
-		flush_waits_for_driver = true;
-		usleep(1000);
-	}
-	flush_waits_for_driver = false;
 	deliver(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? FLUSH_FORCED : FLUSH_FINISHED);
 	return CUPTI_SUCCESS;
 }
@@ -215,8 +208,8 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
-	if (flush_waits_for_driver && fake_driver_is_loading())
-		abort(); /* the real one deadlocks */
+	if (fake_driver_is_loading())
+		abort(); /* the real one can deadlock */
 	return set_kind(kind, false);
 }
 

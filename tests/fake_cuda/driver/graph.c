@@ -387,3 +387,12 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status)
 					    : CU_STREAM_CAPTURE_STATUS_NONE;
 	return CUDA_SUCCESS;
 }
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+	static _Thread_local CUstreamCaptureMode current;
+	const CUstreamCaptureMode previous = current;
+	current = *mode;
+	*mode = previous;
+	return CUDA_SUCCESS;
+}

@@ -1,5 +1,6 @@
 /* Device memory is zeroed host memory. Copies and memsets really happen, at the call. */
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/fake_cuda/driver/driver.h"
 
@@ -30,6 +31,9 @@ static CUresult memory_allocate(void **start, size_t bytes, CUpti_ActivityMemory
 
 static CUresult device_allocate(CUdeviceptr *start, size_t bytes)
 {
+	const unsigned delay_ms = setting("FAKE_CUDA_ALLOC_MS", 0);
+	if (delay_ms)
+		usleep(delay_ms * 1000);
 	return memory_allocate((void **)start, bytes, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
 }
 

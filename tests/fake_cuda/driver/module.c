@@ -1,8 +1,6 @@
 /* Modules. Any image loads and holds a function of any name; a real cubin is passed on to CUPTI. */
 #include <elf.h>
-#include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tests/fake_cuda/driver/driver.h"
 
@@ -90,7 +88,7 @@ static CUresult module_unload(CUmodule module)
 	return CUDA_SUCCESS;
 }
 
-static atomic_bool is_loading;
+static _Thread_local bool is_loading;
 
 bool fake_driver_is_loading(void)
 {
@@ -105,7 +103,6 @@ void function_load(CUfunction function)
 		return;
 	function->module->loaded_in = context;
 	is_loading = true;
-	usleep(setting("FAKE_CUDA_LOAD_MS", 0) * 1000);
 	announce_module(CUPTI_CBID_RESOURCE_MODULE_LOADED, function->module);
 	is_loading = false;
 }

@@ -50,9 +50,8 @@ void api_enter(struct api_call *call, CUpti_CallbackId id, const char *name, con
 	       const char *symbol)
 {
 	*call = (struct api_call){.id = id, .outer_correlation = correlation};
-	do
+	while (correlation == 0) /* a call from a callback keeps the outer call's id */
 		correlation = next_correlation++;
-	while (correlation == 0);
 	CUcontext context = current_context();
 	call->data = (CUpti_CallbackData){
 		.callbackSite = CUPTI_API_ENTER,
