@@ -15,9 +15,11 @@ enum api_layout {
 	LAYOUT_BATCH,     /* argument points to sizes, and the next is their count */
 	LAYOUT_LAUNCH,    /* as cuLaunchKernel's */
 	LAYOUT_LAUNCH_EX, /* as cuLaunchKernelEx's */
-	LAYOUT_KERNEL_V1, /* argument points to CUDA_KERNEL_NODE_PARAMS_v1 */
-	LAYOUT_KERNEL,    /* ... to CUDA_KERNEL_NODE_PARAMS */
-	LAYOUT_GENERAL_NODE /* ... to CUgraphNodeParams */
+	LAYOUT_GRAPH_FLAGS,  /* argument is an instantiation's flags */
+	LAYOUT_GRAPH_PARAMS, /* argument points to CUDA_GRAPH_INSTANTIATE_PARAMS */
+	LAYOUT_KERNEL_V1,    /* argument points to CUDA_KERNEL_NODE_PARAMS_v1 */
+	LAYOUT_KERNEL,       /* ... to CUDA_KERNEL_NODE_PARAMS */
+	LAYOUT_GENERAL_NODE  /* ... to CUgraphNodeParams */
 };
 
 struct api_rule {
@@ -81,6 +83,10 @@ static const struct api_rule rules[] = {
 	RULE("cuStreamBeginCapture*", GRAPH_BUILD, .role = ROLE_BEGIN_CAPTURE),
 	RULE("cuStreamEndCapture*", GRAPH_BUILD, .role = ROLE_END_CAPTURE),
 	RULE("cuGraphClone", GRAPH_BUILD, .role = ROLE_CLONE_GRAPH),
+	RULE("cuGraphInstantiateWithFlags", GRAPH_BUILD, AT(GRAPH_FLAGS, 2),
+	     .role = ROLE_INSTANTIATE),
+	RULE("cuGraphInstantiateWithParams", GRAPH_BUILD, AT(GRAPH_PARAMS, 2),
+	     .role = ROLE_INSTANTIATE),
 	RULE("cuGraphInstantiate*", GRAPH_BUILD, .role = ROLE_INSTANTIATE),
 	RULE("cuGraphExecUpdate" VERSION, GRAPH_BUILD, .role = ROLE_UPDATE_EXECUTABLE),
 	RULE("cuGraphExecDestroy", GRAPH_BUILD, .role = ROLE_DESTROY_EXECUTABLE),
@@ -190,6 +196,14 @@ struct launch_target api_launch_target(const struct api *api, const void *params
 					      launch->config ? launch->config->hStream : NULL};
 	}
 	return (struct launch_target){0};
+}
+
+uint64_t api_instantiation_flags(const struct api *api, const void *params)
+{
+	const void *argument = api_argument(params, api->rule->argument);
+	if (api->rule->layout == LAYOUT_GRAPH_PARAMS && argument)
+		return ((const CUDA_GRAPH_INSTANTIATE_PARAMS *)argument)->flags;
+	return api->rule->layout == LAYOUT_GRAPH_FLAGS ? (uintptr_t)argument : 0;
 }
 
 static enum spool_node_type general_node_type(const CUgraphNodeType *type)

@@ -61,6 +61,8 @@ struct launch_target {
 
 struct launch_target api_launch_target(const struct api *api, const void *params);
 
+uint64_t api_instantiation_flags(const struct api *api, const void *params);
+
 /* The type of the node that a call adds or changes, or would add if it were captured. */
 enum spool_node_type api_node_type(const struct api *api, const void *params);
 

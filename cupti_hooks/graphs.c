@@ -2,6 +2,7 @@
 
 #include "cupti_hooks/definitions.h"
 #include "cupti_hooks/nested_graphs.h"
+#include "cupti_hooks/notes.h"
 
 static _Atomic int capture_count;
 
@@ -162,6 +163,12 @@ void graphs_enter_call(struct thread *thread)
 
 static void instantiated(const struct thread *thread, CUgraphExec executable, CUgraph source)
 {
+	if (api_instantiation_flags(thread->call.api, thread->call.params) &
+	    CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+		note(SPOOL_NOTE_DEVICE_GRAPH,
+		     "a graph may be launched from the device, which CUPTI cannot trace, so the "
+		     "time of such launches is missing and shows as idle; launch it from the host "
+		     "to time it");
 	nested_graphs_instantiated(thread, executable);
 	write_graph_event(thread, SPOOL_GRAPH_INSTANTIATED, graphs_executable_id(executable),
 			  graph_id(source));

@@ -127,6 +127,7 @@ enum spool_note_cause {
 	SPOOL_NOTE_PYTHON,
 	SPOOL_NOTE_SAMPLING,
 	SPOOL_NOTE_WHOLE_GRAPH, /* one kernel run, with a graph but no node, stands for a graph */
+	SPOOL_NOTE_DEVICE_GRAPH,
 };
 
 /* Something went wrong. The text is a sentence for the report: cause, what is missing, cure. */

@@ -189,10 +189,29 @@ static void updated()
 	launch(executable, 2);
 }
 
+__global__ void launch_graph(cudaGraphExec_t executable)
+{
+	cudaGraphLaunch(executable, cudaStreamGraphFireAndForget);
+}
+
+// case: from_device
+static void from_device()
+{
+	cudaGraphExec_t inner;
+	begin_capture();
+	spin<<<1, 1, 0, stream>>>(5 * MS); // expect: spin (kernels=1 ms=5)
+	check(cudaGraphInstantiate(&inner, end_capture(), cudaGraphInstantiateFlagDeviceLaunch));
+	launch(inner, 1); // which also uploads it
+
+	begin_capture();
+	launch_graph<<<1, 1, 0, stream>>>(inner); // expect: launch_graph (kernels=3)
+	launch(instantiate(end_capture()), 3);
+}
+
 int main(int argc, char **argv)
 {
 	return run_case(argc, argv,
 			{CASE(replay), CASE(cloned), CASE(child), CASE(while_body),
 			 CASE(captured_transfers), CASE(added_nodes), CASE(several_instances),
-			 CASE(updated)});
+			 CASE(updated), CASE(from_device)});
 }

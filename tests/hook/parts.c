@@ -81,6 +81,20 @@ static void test_sizes_are_read_from_cuptis_own_structs(void **state)
 	assert_int_equal(BYTES_OF(cuMemcpy3DPeer, .pCopy = &solid), 30);
 }
 
+static void test_instantiation_flags_are_read_from_each_variant(void **state)
+{
+	(void)state;
+	struct api with_flags = api_named("cuGraphInstantiateWithFlags");
+	struct api with_params = api_named("cuGraphInstantiateWithParams_ptsz");
+	struct api oldest = api_named("cuGraphInstantiate_v2");
+	cuGraphInstantiateWithFlags_params flags = {.flags = 4};
+	cuGraphInstantiateWithParams_ptsz_params params = {
+		.instantiateParams = &(CUDA_GRAPH_INSTANTIATE_PARAMS){.flags = 5}};
+	assert_int_equal(api_instantiation_flags(&with_flags, &flags), 4);
+	assert_int_equal(api_instantiation_flags(&with_params, &params), 5);
+	assert_int_equal(api_instantiation_flags(&oldest, &flags), 0);
+}
+
 static void test_a_table_agrees_with_an_array(void **state)
 {
 	(void)state;
@@ -230,6 +244,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_functions_are_classified_by_name),
 		cmocka_unit_test(test_sizes_are_read_from_cuptis_own_structs),
+		cmocka_unit_test(test_instantiation_flags_are_read_from_each_variant),
 		cmocka_unit_test(test_a_table_agrees_with_an_array),
 		cmocka_unit_test(test_a_cache_stays_within_its_limit),
 		cmocka_unit_test(test_parents_are_found_through_device_functions),
