@@ -78,15 +78,13 @@ static void note_refusal(const struct subscription_failure *failure)
 	if (failure->held_by_another)
 		note(SPOOL_NOTE_OTHER_CLIENT,
 		     "another tool holds CUPTI (%s), so no GPU work is recorded; run the program "
-		     "without "
-		     "that tool",
+		     "without that tool",
 		     has_name ? failure->holder
 			      : "such as nsys, ncu or a profiler inside the program");
 	else
 		note(SPOOL_NOTE_CUPTI_ERROR,
 		     "CUPTI refused (%s: %s), so no GPU work is recorded; `attrib doctor` checks "
-		     "the "
-		     "driver and CUPTI",
+		     "the driver and CUPTI",
 		     failure->function, cupti_result_name(failure->result));
 }
 

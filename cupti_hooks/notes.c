@@ -61,8 +61,7 @@ void note_failed_write(const struct spool_record *last_record)
 	bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
 	note(SPOOL_NOTE_WRITE_FAILED,
 	     "recording stopped because the spool could not be written (%s), so everything later "
-	     "is "
-	     "missing; give -o a place %s",
+	     "is missing; give -o a place %s",
 	     strerror(cause),
 	     is_full ? "with more room" : "that the program can write to until it ends");
 	if (last_record)

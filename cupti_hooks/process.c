@@ -67,8 +67,7 @@ static void open_in(const char *folder)
 	if (!spool_survives_kill())
 		note(SPOOL_NOTE_NO_RINGS,
 		     "no room in /dev/shm or /tmp, so a crash would lose the last calls; set %s to "
-		     "a "
-		     "folder on local storage",
+		     "a folder on local storage",
 		     HOOK_ENV_RINGS);
 	spool_drain(NULL, 0);
 }

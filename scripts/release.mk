@@ -53,6 +53,5 @@ help:
 	@echo 'make install     install under PREFIX ($(PREFIX)); make uninstall undoes it'
 	@echo 'make dist        pack a relocatable tarball into $(BUILD)/dist'
 	@echo 'make wheel       pack the same files as a wheel for pip'
-	@echo 'make wheel       pack the same as a Python wheel'
 	@echo 'make fuzz        run each parser under libFuzzer'
 	@echo 'make clean       remove $(BUILD)'

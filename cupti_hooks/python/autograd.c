@@ -91,8 +91,7 @@ static bool peek(void *copy, const char *address, size_t length)
 	if (errno != EFAULT)
 		note(SPOOL_NOTE_PYTHON,
 		     "this system forbids process_vm_readv (%s), so PyTorch's backward kernels "
-		     "have "
-		     "no Python line; allow that call, or use "
+		     "have no Python line; allow that call, or use "
 		     "torch.autograd.set_multithreading_enabled(False)",
 		     strerror(errno));
 	return false;
