@@ -39,7 +39,7 @@ static CUstream launch_stream(const struct open_call *call)
 }
 
 static struct kernel_facts find_kernel(struct thread *thread, CUfunction function,
-				       const char *symbol)
+				       const char *symbol, bool is_loading)
 {
 	uint32_t epoch = LOAD_ACQUIRE(kernels_epoch);
 	if (UNLIKELY(thread->kernels_epoch != epoch)) {
@@ -50,6 +50,8 @@ static struct kernel_facts find_kernel(struct thread *thread, CUfunction functio
 	uint64_t entry = id_table_get(&thread->kernels, key);
 	if (LIKELY(entry))
 		return (struct kernel_facts){(uint32_t)entry, entry >> 32};
+	if (!is_loading)
+		nested_meet_kernel(thread, function);
 	struct kernel_facts kernel = define_kernel(symbol);
 	id_table_cache(&thread->kernels, key, (uint64_t)kernel.launches_children << 32 | kernel.id,
 		       CACHED_KERNELS);
@@ -60,7 +62,7 @@ static void prepare_launch(struct thread *thread, bool is_loading)
 {
 	struct open_call *call = &thread->call;
 	struct launch_target target = api_launch_target(call->api, call->params);
-	struct kernel_facts kernel = find_kernel(thread, target.function, call->symbol);
+	struct kernel_facts kernel = find_kernel(thread, target.function, call->symbol, is_loading);
 	call->record->kernel = kernel.id;
 	call->on_own_stream |= target.stream == CU_STREAM_PER_THREAD;
 	if (UNLIKELY(kernel.launches_children) && call->recorded && !call->child_timing)

@@ -30,6 +30,7 @@ static void load_driver(void)
 	LOAD(GetErrorName);
 	LOAD(FuncGetName);
 	LOAD(KernelGetName);
+	LOAD(KernelGetFunction);
 	LOAD(MemAlloc_v2);
 	LOAD(MemsetD8Async);
 	LOAD(ThreadExchangeStreamCaptureMode);

@@ -57,7 +57,8 @@ struct driver_library {
 	CUresult (*GetErrorName)(CUresult, const char **);
 	CUresult (*FuncGetName)(const char **, CUfunction);
 	CUresult (*KernelGetName)(const char **, CUkernel);
-	/* The above only read. These are for end_markers.c alone: */
+	/* The above only read. These are for timing parent kernels alone: */
+	CUresult (*KernelGetFunction)(CUfunction *, CUkernel);
 	CUresult (*MemAlloc_v2)(CUdeviceptr *, size_t);
 	CUresult (*MemsetD8Async)(CUdeviceptr, unsigned char, size_t, CUstream);
 	CUresult (*ThreadExchangeStreamCaptureMode)(CUstreamCaptureMode *);

@@ -132,12 +132,27 @@ void nested_serialize(struct open_call *call)
 	call->child_timing = serial ? CHILDREN_BY_SERIALIZING : CHILDREN_NOT_TIMED;
 }
 
+/* Only its module tells whether a kernel is a parent, and once the launch loads that it is too late
+ * to serialize. The hook steps out of the call meanwhile, so as to hear of the module. */
+void nested_meet_kernel(struct thread *thread, CUfunction function)
+{
+	if (mode != NESTED_ALWAYS || !function || !driver.KernelGetFunction ||
+	    graphs_capture_in_progress())
+		return;
+	const struct api *api = thread->call.api;
+	thread->call.api = NULL;
+	thread->busy = false;
+	CUfunction loaded;
+	driver.KernelGetFunction(&loaded, (CUkernel)function); /* refuses a real CUfunction */
+	thread->busy = true;
+	thread->call.api = api;
+}
+
 void nested_begin_launch(struct open_call *call, CUstream stream, bool is_loading)
 {
 	if (mode == NESTED_NEVER || graphs_capture_in_progress())
 		return;
-	/* Switching needs CUPTI's lock, which its own thread holds while it waits for the driver's.
-	 */
+	/* A switch needs CUPTI's lock, which its thread may hold while waiting for the driver's. */
 	if (mode == NESTED_ALWAYS && !is_loading)
 		nested_serialize(call);
 	else if ((mode == NESTED_ALWAYS || runs_alone(stream)) &&

@@ -24,6 +24,8 @@ void nested_per_thread_stream_used(void);
 /* `--nested always` */
 bool nested_is_forced(void);
 
+/* Before a thread's first launch of any kernel, while the driver holds no lock. */
+void nested_meet_kernel(struct thread *thread, CUfunction function);
 /* Arranges call->child_timing for the open launch of a parent. `stream` is as cuLaunchKernel would
  * take it. `is_loading` says that the driver is loading a module for it, and so holds its lock. */
 void nested_begin_launch(struct open_call *call, CUstream stream, bool is_loading);

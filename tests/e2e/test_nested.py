@@ -20,7 +20,9 @@ def skip_if_older_cupti_left_it_untimed(recording):
         pytest.skip("this CUPTI gives no time to the first launch of a graph traced as a whole")
 
 
-@pytest.mark.parametrize("parent", ["spin_then_launch", "spin_then_launch_by_helper", "spin_then_launch_by_pointer"])
+@pytest.mark.parametrize(
+    "parent", ["spin_then_launch", "spin_then_launch_by_helper", "spin_then_launch_by_pointer"]
+)
 def test_a_parents_time_includes_its_children(timed_recorder, parent):
     recording = timed_recorder.record("nested", "children")
     recording.check_marks()
@@ -40,8 +42,15 @@ def test_a_parent_whose_module_loads_inside_its_launch(timed_recorder, options):
     assert recording.totals["kernel_ns"] == pytest.approx(151 * MS, rel=0.02)
 
 
-def test_parents_launched_in_other_ways_and_one_that_is_refused(timed_recorder):
-    recording = timed_recorder.record("nested", "other_launches")
+def test_nested_always_needs_no_marker_for_a_first_launch(standin):
+    options, late = ["--nested", "always"], {"FAKE_CUDA_ALLOC_MS": 300}
+    recording = standin.record("nested", "first_launch", options=options, env=late)
+    assert recording.totals["kernel_ns"] == 151 * MS
+
+
+@pytest.mark.parametrize("options", [[], ["--nested", "always"]], ids=["auto", "always"])
+def test_parents_launched_in_other_ways_and_one_that_is_refused(timed_recorder, options):
+    recording = timed_recorder.record("nested", "other_launches", options=options)
     recording.check_marks()
     assert recording.stdout == "refused\n"
 

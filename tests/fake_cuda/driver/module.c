@@ -137,6 +137,12 @@ CUresult cuFuncLoad(CUfunction function)
 	return CUDA_SUCCESS;
 }
 
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+	*function = (CUfunction)kernel;
+	return cuFuncLoad(*function);
+}
+
 CUresult cuFuncGetName(const char **name, CUfunction function)
 {
 	*name = function_name(function);
