@@ -59,9 +59,7 @@ static bool choose_format(const struct settings *settings, enum export_format *f
 
 static char *default_output(const struct reading *reading, enum export_format format)
 {
-	const struct profile *profile = reading->profile;
-	const char *program =
-		profile_run(profile, MIN(1, profile_count(profile, TABLE_RUNS)))->program;
+	const char *program = model_first_run(reading->model)->program;
 	char *name = g_strconcat(program && *program ? program : "attrib",
 				 formats[format].suffixes[0], NULL);
 

@@ -269,6 +269,11 @@ const struct model_totals *model_totals(const struct model *model)
 	return &model->totals;
 }
 
+const struct profile_run *model_first_run(const struct model *model)
+{
+	return profile_run(model->profile, MIN(1, profile_count(model->profile, TABLE_RUNS)));
+}
+
 const GPtrArray *model_entries(const struct model *model)
 {
 	return model->entries;

@@ -56,6 +56,8 @@ const struct site_rules *model_rules(const struct model *model);
 const struct model_filter *model_filter(const struct model *model);
 struct site_resolver *model_resolver(const struct model *model);
 const struct model_totals *model_totals(const struct model *model);
+/* The run that a merged profile is named after; a zeroed one if there is none. */
+const struct profile_run *model_first_run(const struct model *model);
 
 /* Of const struct entry *: those that pass the filter, the user's NVTX ranges among them. */
 const GPtrArray *model_entries(const struct model *model);

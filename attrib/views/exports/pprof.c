@@ -168,12 +168,10 @@ static void write_sample(struct pprof *pprof, const struct entry *entry, enum ex
 /* The mapping says that all is named already, so that pprof looks for no binary. */
 static void write_mapping(struct pprof *pprof)
 {
-	const struct profile *profile = model_profile(pprof->model);
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 
 	mapping.id = MAPPING_ID;
-	mapping.file = string_index(
-		pprof, profile_run(profile, MIN(1, profile_count(profile, TABLE_RUNS)))->program);
+	mapping.file = string_index(pprof, model_first_run(pprof->model)->program);
 	mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inline_frames =
 		true;
 	WRITE_ONE(pprof, mappings, &mapping);

@@ -7,7 +7,7 @@ static void put_run(json_t *run, const struct model *model)
 {
 	const struct profile *profile = model_profile(model);
 	uint32_t count = profile_count(profile, TABLE_RUNS);
-	const struct profile_run *first = profile_run(profile, MIN(1, count));
+	const struct profile_run *first = model_first_run(model);
 	g_autofree char *filter = filter_describe(model_filter(model));
 	bool has_others = false;
 

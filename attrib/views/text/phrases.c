@@ -75,25 +75,27 @@ char *phrase_line_calls(const struct line_cost *line)
 }
 
 /* The process's own name says more than the run's, which may be mpirun or a script. */
-static char *program_of(const struct profile *profile, uint32_t id)
+static char *program_of(const struct model *model, uint32_t id)
 {
+	const struct profile *profile = model_profile(model);
 	const struct profile_process *process = profile_process(profile, id);
-	uint32_t run = id ? process->run : MIN(1, profile_count(profile, TABLE_RUNS));
+	const struct profile_run *run =
+		id ? profile_run(profile, process->run) : model_first_run(model);
 	g_auto(GStrv) words = NULL;
 
 	if (process->command && g_shell_parse_argv(process->command, NULL, &words, NULL))
 		return g_path_get_basename(words[0]);
-	return g_strdup(profile_run(profile, run)->program ?: "(unknown program)");
+	return g_strdup(run->program ?: "(unknown program)");
 }
 
-static void append_programs(GString *out, const struct profile *profile)
+static void append_programs(GString *out, const struct model *model)
 {
-	uint32_t count = profile_count(profile, TABLE_PROCESSES);
-	g_autofree char *first = program_of(profile, MIN(count, 1));
+	uint32_t count = profile_count(model_profile(model), TABLE_PROCESSES);
+	g_autofree char *first = program_of(model, MIN(count, 1));
 
 	g_string_append(out, first);
 	for (uint32_t id = 2; id <= count; id++) {
-		g_autofree char *other = program_of(profile, id);
+		g_autofree char *other = program_of(model, id);
 
 		if (g_strcmp0(other, first) != 0) {
 			g_string_append(out, " and others");
@@ -134,7 +136,7 @@ static void print_headline(struct screen *screen, const struct model *model)
 	int64_t gpu_ns = totals->metrics.gpu_ns;
 	g_autoptr(GString) subject = g_string_new(NULL);
 
-	append_programs(subject, model_profile(model));
+	append_programs(subject, model);
 	append_devices(subject, screen, model);
 	screen_flowf(screen, STYLE_BOLD, 0, "%s:", subject->str);
 	if (gpu_ns > 0)
