@@ -32,12 +32,11 @@ static struct finding find_tiny_copies(const struct row *row)
 	struct finding found = {0};
 
 	for (guint i = 0; i < row->entries->len; i++) {
-		const struct metrics *part =
-			&((const struct entry *)row->entries->pdata[i])->metrics;
+		struct metrics part = entry_metrics(row->entries->pdata[i]);
 
-		if (part->copies > 0 && part->copy_bytes / part->copies <= TINY_COPY_BYTES) {
-			amount_add(&found.count, part->copies);
-			amount_add(&found.cost_ns, part->host_ns);
+		if (part.copies > 0 && part.copy_bytes / part.copies <= TINY_COPY_BYTES) {
+			amount_add(&found.count, part.copies);
+			amount_add(&found.cost_ns, part.host_ns);
 		}
 	}
 	if (found.count >= LOOP_COUNT && found.cost_ns / found.count <= WAITING_COPY_NS)
@@ -60,11 +59,10 @@ static struct finding find_syncs(const struct row *row)
 	struct finding found = {.count = row->metrics.syncs};
 
 	for (guint i = 0; i < row->entries->len; i++) {
-		const struct metrics *part =
-			&((const struct entry *)row->entries->pdata[i])->metrics;
+		struct metrics part = entry_metrics(row->entries->pdata[i]);
 
-		if (part->syncs > 0)
-			amount_add(&found.cost_ns, part->wait_ns);
+		if (part.syncs > 0)
+			amount_add(&found.cost_ns, part.wait_ns);
 	}
 	if (found.count >= LOOP_COUNT)
 		found.gain_ns = overhead_within(found.cost_ns, found.count, SYNC_OVERHEAD_NS);

@@ -105,7 +105,7 @@ struct call_tree *call_tree_create(const struct model *model, const GPtrArray *e
 			node = child_for(tree, edges, node, site_value(model, chain->sites[at]));
 		}
 		g_ptr_array_add(node->entries, (void *)entry);
-		metrics_add(&node->self, &entry->metrics);
+		metrics_add_entry(&node->self, entry);
 	}
 	add_up(tree);
 	return tree;

@@ -88,8 +88,8 @@ static void charge_call(struct line_draft *line, const char *name, const struct 
 		return;
 	call->call = name;
 	call->counted = entry;
-	amount_add(&call->gpu_ns, entry->metrics.gpu_ns);
-	amount_add(&call->host_ns, entry->metrics.host_ns);
+	amount_add(&call->gpu_ns, entry_metrics(entry).gpu_ns);
+	amount_add(&call->host_ns, entry_metrics(entry).host_ns);
 }
 
 static void charge(struct file_draft *file, const struct site *site, const struct entry *entry,
@@ -99,17 +99,17 @@ static void charge(struct file_draft *file, const struct site *site, const struc
 	GPtrArray *entries = line->cost.entries;
 
 	if (is_own) {
-		metrics_add(&line->cost.self, &entry->metrics);
-		metrics_add(&file->cost.self, &entry->metrics);
+		metrics_add_entry(&line->cost.self, entry);
+		metrics_add_entry(&file->cost.self, entry);
 		line->cost.is_approximate |= site->doubt != DOUBT_NONE;
 	}
 	if (entries->len == 0 || entries->pdata[entries->len - 1] != entry) {
 		g_ptr_array_add(entries, (void *)entry);
-		metrics_add(&line->cost.total, &entry->metrics);
+		metrics_add_entry(&line->cost.total, entry);
 	}
 	if (file->counted != entry) {
 		file->counted = entry;
-		metrics_add(&file->cost.total, &entry->metrics);
+		metrics_add_entry(&file->cost.total, entry);
 	}
 	charge_call(line, site->call, entry);
 }

@@ -135,7 +135,7 @@ static void watch_entries(GPtrArray *watchers_by_entry, struct search *search)
 		const struct entry *entry = search->row->entries->pdata[i];
 		void **watchers = &watchers_by_entry->pdata[entry->index];
 
-		if (entry->metrics.launches == entry->metrics.untimed)
+		if (entry_metrics(entry).launches == entry_metrics(entry).untimed)
 			continue;
 		if (!*watchers)
 			*watchers = g_ptr_array_new();

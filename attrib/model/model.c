@@ -89,9 +89,22 @@ static void resolve_entry(struct model *model, struct entry *entry)
 {
 	entry->chain = site_resolve(model->resolver, &entry->summary->key);
 	entry->site = entry->chain->sites[0];
-	entry->metrics = metrics_of_summary(entry->summary);
+}
+
+struct metrics entry_metrics(const struct entry *entry)
+{
+	struct metrics metrics = metrics_of_summary(entry->summary);
+
 	if (doubt_is_approximate(entry->site->doubt))
-		entry->metrics.approximate_ns = entry->metrics.gpu_ns;
+		metrics.approximate_ns = metrics.gpu_ns;
+	return metrics;
+}
+
+void metrics_add_entry(struct metrics *into, const struct entry *entry)
+{
+	struct metrics metrics = entry_metrics(entry);
+
+	metrics_add(into, &metrics);
 }
 
 static void select_entries(struct model *model)
@@ -128,9 +141,9 @@ static void add_to_totals(struct model_totals *totals, const struct entry *entry
 {
 	const struct profile_summary *summary = entry->summary;
 
-	metrics_add(&totals->metrics, &entry->metrics);
+	metrics_add_entry(&totals->metrics, entry);
 	if (!entry->site->path)
-		amount_add(&totals->unattributed_ns, entry->metrics.gpu_ns);
+		amount_add(&totals->unattributed_ns, entry_metrics(entry).gpu_ns);
 	if (!key_is_operation(&summary->key))
 		return;
 	if (!totals->first_ns || summary->first_ns < totals->first_ns)

@@ -19,7 +19,6 @@ struct entry {
 	const struct profile_summary *summary; /* the key, and the totals of just these events */
 	uint32_t phase;
 	int64_t phase_bytes;
-	struct metrics metrics; /* zeros for an NVTX range */
 	const struct site *site;
 	const struct site_chain *chain; /* the site, then its callers */
 	GArray *gaps;                   /* of struct profile_gap that these events end; or NULL */
@@ -73,6 +72,11 @@ static inline bool doubt_is_approximate(enum site_doubt doubt)
 {
 	return doubt != DOUBT_NONE && doubt != DOUBT_NO_STACK;
 }
+
+/* Zeros for an NVTX range. Not stored: they would be most of an entry, and a program that numbers
+ * its ranges has entries for each. */
+struct metrics entry_metrics(const struct entry *entry);
+void metrics_add_entry(struct metrics *into, const struct entry *entry);
 
 /* Returns false to end the scan early, which is no error. */
 typedef bool (*entry_event_visitor)(void *context, const struct profile_event *event,

@@ -52,7 +52,7 @@ static void row_add(struct row *row, const struct entry *entry)
 		amount_add(&row->range_ns, summary->host_ns);
 		return;
 	}
-	metrics_add(&row->metrics, &entry->metrics);
+	metrics_add_entry(&row->metrics, entry);
 	stats_add_summary(summary->key.kind == EVENT_KERNEL ? &row->kernel_stats
 							    : &row->transfer_stats,
 			  summary);
@@ -71,7 +71,7 @@ static enum site_doubt main_doubt(const struct row *row)
 
 		if (doubt == DOUBT_NONE || entry_is_range(entry))
 			continue;
-		amount_add(&weights[doubt], entry->metrics.gpu_ns + 1);
+		amount_add(&weights[doubt], entry_metrics(entry).gpu_ns + 1);
 		if (weights[doubt] > weights[heaviest])
 			heaviest = doubt;
 	}
@@ -127,7 +127,7 @@ struct table *table_of_entries(const struct model *model, const GPtrArray *entri
 			g_ptr_array_add(rows, row);
 		}
 		row_add(row, entry);
-		metrics_add(&table->total, &entry->metrics);
+		metrics_add_entry(&table->total, entry);
 	}
 	table->count = rows->len;
 	table->rows = (struct row **)g_ptr_array_free(rows, false);

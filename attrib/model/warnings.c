@@ -330,7 +330,7 @@ static void warn_of_doubts(struct collector *collector)
 	for (guint i = 0; i < entries->len; i++) {
 		const struct entry *entry = entries->pdata[i];
 
-		metrics_add(&affected[entry->site->doubt], &entry->metrics);
+		metrics_add_entry(&affected[entry->site->doubt], entry);
 	}
 	for (enum site_doubt doubt = DOUBT_NONE + 1; doubt < DOUBT_COUNT; doubt++)
 		warn_of_doubt(collector, doubt, &affected[doubt]);
@@ -403,7 +403,7 @@ GPtrArray *warnings_suspects(const struct model *model)
 		const struct entry *entry = entries->pdata[i];
 		uint32_t process = entry->summary->key.process;
 
-		if (entry->metrics.untimed > 0 &&
+		if (entry_metrics(entry).untimed > 0 &&
 		    profile_process(model_profile(model), process)->ending != ENDING_NORMAL)
 			g_ptr_array_add(suspects, (void *)entry);
 	}

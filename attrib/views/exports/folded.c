@@ -46,7 +46,7 @@ bool folded_write(const struct model *model, enum export_detail detail, FILE *ou
 	for (guint i = 0; i < entries->len; i++) {
 		const struct entry *entry = entries->pdata[i];
 
-		if (!entry->metrics.gpu_ns)
+		if (!entry_metrics(entry).gpu_ns)
 			continue;
 		g_autoptr(GArray) frames = export_stack(model, entry, detail);
 		g_autofree char *stack = fold(frames);
@@ -56,7 +56,7 @@ bool folded_write(const struct model *model, enum export_detail detail, FILE *ou
 			gpu_ns = g_new0(int64_t, 1);
 			g_tree_insert(totals, g_steal_pointer(&stack), gpu_ns);
 		}
-		*gpu_ns += entry->metrics.gpu_ns;
+		*gpu_ns += entry_metrics(entry).gpu_ns;
 	}
 	g_tree_foreach(totals, print_stack, out);
 	return true;

@@ -147,12 +147,13 @@ static void write_sample(struct pprof *pprof, const struct entry *entry, enum ex
 	g_autoptr(GArray) stack = export_stack(pprof->model, entry, detail);
 	g_autofree uint64_t *locations = g_new(uint64_t, stack->len);
 	g_autofree char *kernel = export_whole_kernel_name(pprof->model, entry);
+	struct metrics metrics = entry_metrics(entry);
 	int64_t values[G_N_ELEMENTS(sample_types)];
 	Pprof__Label labels[3];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sample_types); i++)
-		memcpy(&values[i], (const char *)&entry->metrics + sample_types[i].offset,
+		memcpy(&values[i], (const char *)&metrics + sample_types[i].offset,
 		       sizeof(*values));
 	sample.n_values = G_N_ELEMENTS(values);
 	sample.values = values;

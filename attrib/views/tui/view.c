@@ -114,7 +114,7 @@ const struct entry *heaviest_entry(const GPtrArray *entries)
 		const struct entry *entry = entries->pdata[i];
 
 		if (!entry_is_range(entry) &&
-		    (!heaviest || entry->metrics.gpu_ns > heaviest->metrics.gpu_ns))
+		    (!heaviest || entry_metrics(entry).gpu_ns > entry_metrics(heaviest).gpu_ns))
 			heaviest = entry;
 	}
 	return heaviest;
