@@ -1,6 +1,10 @@
 #include "attrib/views/json.h"
 
+#include <string.h>
+
 #include "attrib/model/warnings.h"
+
+#define INDENT 2
 
 json_t *json_text(const char *text)
 {
@@ -100,7 +104,7 @@ json_t *json_warnings(const struct model *model)
 
 void json_print(const json_t *document, FILE *out)
 {
-	json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	json_dumpf(document, out, JSON_INDENT(INDENT) | JSON_ENSURE_ASCII);
 	fputc('\n', out);
 }
 
@@ -108,6 +112,19 @@ static int append_piece(const char *piece, size_t size, void *line)
 {
 	g_string_append_len(line, piece, (gssize)size);
 	return 0;
+}
+
+void json_print_part(const json_t *value, int depth, FILE *out)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	json_dump_callback(value, append_piece, text,
+			   JSON_INDENT(INDENT) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+
+	const char *line = text->str;
+	for (const char *end; (end = strchr(line, '\n')); line = end + 1)
+		fprintf(out, "%.*s\n%*s", (int)(end - line), line, INDENT * depth, "");
+	fputs(line, out);
 }
 
 void json_append_members(GString *line, const json_t *object)

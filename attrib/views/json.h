@@ -27,7 +27,9 @@ void json_put_shape(json_t *object, const struct profile *profile, uint32_t shap
 json_t *json_totals(const struct model *model);
 json_t *json_warnings(const struct model *model);
 
-/* Both write ASCII only, so no text can act on a terminal.  */
+/* These write ASCII only, so no text can act on a terminal. */
 void json_print(const json_t *document, FILE *out);
+/* A value as json_print would write it `depth` levels down, for a document too large to build. */
+void json_print_part(const json_t *value, int depth, FILE *out);
 /* An object on one line, without its braces. */
 void json_append_members(GString *line, const json_t *object);

@@ -248,25 +248,51 @@ static void put_candidates(json_t *document, const struct model *model)
 	}
 }
 
-void report_print_json(const struct report *report, FILE *out)
+/* One at a time: as JSON objects, the rows of 300,000 ranges take gigabytes. */
+static void print_rows(const struct report *report, FILE *out)
 {
-	g_autoptr(json_t) document = json_object();
+	fputs(",\n  \"rows\": [", out);
+	for (size_t i = 0; i < report->count; i++) {
+		g_autoptr(json_t) row = row_json(report, &report->rows[i]);
 
-	json_put_number(document, "schema", JSON_SCHEMA_VERSION);
-	json_object_set_new(document, "totals", json_totals(report->model));
+		fputs(i ? ",\n    " : "\n    ", out);
+		json_print_part(row, 2, out);
+	}
+	fputs(report->count ? "\n  ]" : "]", out);
+}
 
-	json_t *rows = put_array(document, "rows");
-	for (size_t i = 0; i < report->count; i++)
-		json_array_append_new(rows, row_json(report, &report->rows[i]));
+static json_t *members_after_rows(const struct report *report)
+{
+	json_t *members = json_object();
+
 	if (report->omitted_count) {
 		json_t *omitted = json_object();
 
 		json_put_number(omitted, "rows", (int64_t)report->omitted_count);
 		json_put_metrics(omitted, &report->omitted);
-		json_object_set_new(document, "omitted", omitted);
+		json_object_set_new(members, "omitted", omitted);
 	}
-	json_object_set_new(document, "warnings", json_warnings(report->model));
-	put_advice(document, report->model);
-	put_candidates(document, report->model);
-	json_print(document, out);
+	json_object_set_new(members, "warnings", json_warnings(report->model));
+	put_advice(members, report->model);
+	put_candidates(members, report->model);
+	return members;
+}
+
+static void print_member(const char *name, const json_t *value, FILE *out)
+{
+	fprintf(out, ",\n  \"%s\": ", name);
+	json_print_part(value, 1, out);
+}
+
+void report_print_json(const struct report *report, FILE *out)
+{
+	g_autoptr(json_t) totals = json_totals(report->model);
+	g_autoptr(json_t) rest = members_after_rows(report);
+
+	fprintf(out, "{\n  \"schema\": %d", JSON_SCHEMA_VERSION);
+	print_member("totals", totals, out);
+	print_rows(report, out);
+	for (void *at = json_object_iter(rest); at; at = json_object_iter_next(rest, at))
+		print_member(json_object_iter_key(at), json_object_iter_value(at), out);
+	fputs("\n}\n", out);
 }
