@@ -161,7 +161,9 @@ static void count_gap(struct tallied_entry *tallied, struct sweep_step step)
 
 struct recount {
 	struct tally *tally;
-	struct device_sweep *sweep;
+	struct time_window window;
+	struct device_sweep *kept;    /* for busy time */
+	struct device_sweep *running; /* for idle time: also what runs on into the window */
 };
 
 static bool has_too_many_entries(const struct tally *tally)
@@ -169,34 +171,54 @@ static bool has_too_many_entries(const struct tally *tally)
 	return g_hash_table_size(tally->by_phase) > MAX_PHASED_ENTRIES;
 }
 
+static void count_event(struct recount *recount, const struct profile_event *event)
+{
+	struct tallied_entry *tallied = entry_for_event(recount->tally, event);
+	struct profile_summary *summary = tallied->own_summary;
+	struct sweep_step step = device_sweep_advance(recount->running, event);
+
+	if (key_is_timed(&summary->key))
+		count_duration(tallied, event->gpu_ns);
+	if (step.idle_ns > 0)
+		count_gap(tallied, step);
+	summary->count++;
+	summary->last_ns = event_time(event);
+	amount_add(&summary->bytes, event->bytes);
+	amount_add(&summary->host_ns, event->host_ns);
+	amount_add(&recount->tally->busy_ns, device_sweep_advance(recount->kept, event).busy_ns);
+}
+
 static bool count_events(void *context, const struct profile_event *events, size_t count)
 {
 	struct recount *recount = context;
 
 	for (const struct profile_event *event = events; event < events + count; event++) {
-		struct tallied_entry *tallied = entry_for_event(recount->tally, event);
-		struct profile_summary *summary = tallied->own_summary;
-		struct sweep_step step = device_sweep_advance(recount->sweep, event);
-
-		if (key_is_timed(&summary->key))
-			count_duration(tallied, event->gpu_ns);
-		if (step.idle_ns > 0)
-			count_gap(tallied, step);
-		summary->count++;
-		summary->last_ns = event_time(event);
-		amount_add(&summary->bytes, event->bytes);
-		amount_add(&summary->host_ns, event->host_ns);
-		amount_add(&recount->tally->busy_ns, step.busy_ns);
+		if (event_time(event) >= recount->window.from_ns)
+			count_event(recount, event);
+		else if (event->start_ns + event->gpu_ns > recount->window.from_ns)
+			device_sweep_advance(recount->running, event);
 	}
 	progress_show("Reading events", 0, 0);
 	return !has_too_many_entries(recount->tally);
 }
 
+static int64_t longest_operation_ns(const struct profile *profile)
+{
+	int64_t longest_ns = 0;
+
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_SUMMARIES); id++)
+		longest_ns = MAX(longest_ns, profile_summary(profile, id)->max_ns);
+	return longest_ns;
+}
+
 static bool recount_events(struct tally *tally, struct time_window window, struct error *err)
 {
-	AUTO(device_sweep) *sweep = device_sweep_create(tally->profile);
-	struct recount recount = {tally, sweep};
-	bool scanned = profile_scan(tally->profile, window, count_events, &recount, err);
+	AUTO(device_sweep) *kept = device_sweep_create(tally->profile);
+	AUTO(device_sweep) *running = device_sweep_create(tally->profile);
+	struct recount recount = {tally, window, kept, running};
+	struct time_window wider = {MAX(window.from_ns - longest_operation_ns(tally->profile), 0),
+				    window.to_ns};
+	bool scanned = profile_scan(tally->profile, wider, count_events, &recount, err);
 
 	progress_clear();
 	if (scanned && has_too_many_entries(tally))

@@ -140,6 +140,19 @@ def test_overlap_counts_once_for_each_device(tmp_path):
     assert recording.report("--device", "1")["totals"]["busy_ns"] == 30 * MS
 
 
+def test_a_kernel_that_runs_on_past_from_leaves_no_gap(tmp_path):
+    script = Script()
+    script.launch(in_main(10), "long", 95 * MS, stream=8)
+    for _ in range(10):
+        script.sleep(10 * MS)
+        script.launch(in_main(11), "short", MS, stream=9)
+    long, *_, last = script.operations
+    document = script.save(tmp_path).report("--from", "125ms")
+    assert (document["totals"]["launches"], document["totals"]["busy_ns"]) == (8, 8 * MS)
+    assert document["totals"]["idle_ns"] == last.start_ns - (long.start_ns + long.gpu_ns)
+    assert document["rows"][0]["idle_after"]["line"] == 10
+
+
 def test_a_wait_and_tiny_copies_stay_in_view_below_many_kernels(tmp_path):
     script = Script()
     for line in range(10, 50):
