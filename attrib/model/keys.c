@@ -8,8 +8,8 @@
 
 struct key_values {
 	uint32_t entry_limit;
-	GHashTable *by_identity[BY_COUNT];           /* owns the values */
-	const struct key_value **by_entry[BY_COUNT]; /* made on first use */
+	GHashTable *by_identity[BY_LIMIT];           /* owns the values */
+	const struct key_value **by_entry[BY_LIMIT]; /* made on first use */
 	GPtrArray *by_site;                          /* by site id */
 	GStringChunk *strings;
 	GString *identity;
@@ -21,7 +21,7 @@ struct key_values *key_values_create(uint32_t entry_limit)
 	struct key_values *values = g_new0(struct key_values, 1);
 
 	values->entry_limit = entry_limit;
-	for (size_t key = 0; key < BY_COUNT; key++)
+	for (size_t key = 0; key < BY_LIMIT; key++)
 		values->by_identity[key] =
 			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	values->by_site = g_ptr_array_new();
@@ -35,7 +35,7 @@ void key_values_destroy(struct key_values *values)
 {
 	if (!values)
 		return;
-	for (size_t key = 0; key < BY_COUNT; key++) {
+	for (size_t key = 0; key < BY_LIMIT; key++) {
 		g_hash_table_unref(values->by_identity[key]);
 		g_free(values->by_entry[key]);
 	}
@@ -218,6 +218,12 @@ static void describe_grid(struct draft *draft)
 				       format_dimensions(shape->cluster).text);
 }
 
+static void describe_shape(struct draft *draft)
+{
+	describe_grid(draft);
+	g_string_printf(draft->identity, "%u", draft->key->shape);
+}
+
 static void describe_range(struct draft *draft)
 {
 	g_autofree char *path = range_path(draft->profile, draft->key->range);
@@ -352,6 +358,9 @@ static void describe(struct draft *draft)
 	case BY_GRID:
 		describe_grid(draft);
 		break;
+	case BY_SHAPE:
+		describe_shape(draft);
+		break;
 	case BY_RANGE:
 		describe_range(draft);
 		break;
@@ -377,7 +386,7 @@ static void describe(struct draft *draft)
 		describe_operation(draft);
 		break;
 	case BY_RANK:
-	case BY_COUNT:
+	case BY_LIMIT:
 		describe_rank(draft);
 		break;
 	}

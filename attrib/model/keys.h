@@ -22,6 +22,9 @@ enum group_key {
 	BY_OPERATION, /* each kernel, each kind of copy, memsets, and each other driver call */
 	BY_RANK,
 	BY_COUNT,
+	BY_SHAPE =
+		BY_COUNT, /* no key of --by: as BY_GRID, and by registers and shared memory too */
+	BY_LIMIT,
 };
 
 /* In the enum's order, NULL-terminated. */

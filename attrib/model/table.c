@@ -208,7 +208,8 @@ static bool is_remainder(const struct row *row)
 {
 	const struct key_value *first = row->values[0];
 
-	return first && first->is_none && (first->key == BY_KERNEL || first->key == BY_GRID);
+	return first && first->is_none &&
+	       (first->key == BY_KERNEL || first->key == BY_GRID || first->key == BY_SHAPE);
 }
 
 static int compare_rows(const void *a, const void *b, void *context)

@@ -58,7 +58,7 @@ void json_put_site(json_t *object, const struct site *site)
 	json_put_text(object, "call", site->call);
 }
 
-static void put_dimensions(json_t *object, const char *name, const uint32_t size[3])
+void json_put_dimensions(json_t *object, const char *name, const uint32_t size[3])
 {
 	json_object_set_new(object, name,
 			    size[0] ? json_pack("[III]", (json_int_t)size[0], (json_int_t)size[1],
@@ -70,11 +70,11 @@ void json_put_shape(json_t *object, const struct profile *profile, uint32_t shap
 {
 	const struct profile_shape *row = profile_shape(profile, shape);
 
-	put_dimensions(object, "grid", row->grid);
-	put_dimensions(object, "block", row->block);
+	json_put_dimensions(object, "grid", row->grid);
+	json_put_dimensions(object, "block", row->block);
 	if (is_brief)
 		return;
-	put_dimensions(object, "cluster", row->cluster);
+	json_put_dimensions(object, "cluster", row->cluster);
 	json_put_optional(object, "registers", shape, row->registers);
 	json_put_optional(object, "static_shared_bytes", shape, row->static_shared_bytes);
 	json_put_optional(object, "dynamic_shared_bytes", shape, row->dynamic_shared_bytes);

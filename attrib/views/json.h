@@ -21,6 +21,8 @@ void json_put_optional(json_t *object, const char *name, bool is_known, int64_t 
 void json_put_metrics(json_t *object, const struct metrics *metrics);
 /* file, line, function and call; all null for NULL. */
 void json_put_site(json_t *object, const struct site *site);
+/* [x, y, z], or null for zeros. */
+void json_put_dimensions(json_t *object, const char *name, const uint32_t size[3]);
 /* grid and block, and unless `is_brief` cluster, registers and shared memory; null for shape 0. */
 void json_put_shape(json_t *object, const struct profile *profile, uint32_t shape, bool is_brief);
 /* The model's totals, and its warnings. */

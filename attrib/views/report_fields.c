@@ -116,6 +116,14 @@ static void put_key(json_t *object, const struct report *report, const struct ke
 	}
 }
 
+static void put_cluster(json_t *object, const struct report *report, const struct row *row)
+{
+	uint32_t shape = row->entries ? row_example_key(row)->shape : 0;
+
+	json_put_dimensions(object, "cluster",
+			    profile_shape(model_profile(report->model), shape)->cluster);
+}
+
 json_t *report_row_fields(const struct report *report, const struct row *row)
 {
 	static const struct row no_row;
@@ -139,6 +147,8 @@ json_t *report_row_fields(const struct report *report, const struct row *row)
 		json_put_number(object, "inclusive_gpu_ns",
 				row->metrics.gpu_ns + row->inner_gpu_ns);
 	json_object_set_new(object, "approximate", json_boolean(doubt_is_approximate(row->doubt)));
+	if (report_is_by(report, BY_GRID))
+		put_cluster(object, report, row);
 	return object;
 }
 

@@ -21,7 +21,7 @@ static json_t *put_array(json_t *object, const char *name)
 
 static void put_shapes(json_t *kernel, const struct model *model, const struct row *row)
 {
-	AUTO(table) *shapes = row_break_down(model, row, KEY_LIST(BY_GRID));
+	AUTO(table) *shapes = row_break_down(model, row, KEY_LIST(BY_SHAPE));
 
 	json_put_shape(kernel, model_profile(model), row_example_key(shapes->rows[0])->shape,
 		       false);
@@ -31,7 +31,7 @@ static void put_shapes(json_t *kernel, const struct model *model, const struct r
 		json_t *shape = append_object(array);
 
 		json_put_shape(shape, model_profile(model), row_example_key(shapes->rows[i])->shape,
-			       true);
+			       false);
 		json_put_number(shape, "launches", shapes->rows[i]->metrics.launches);
 		json_put_number(shape, "kernel_ns", shapes->rows[i]->metrics.kernel_ns);
 	}

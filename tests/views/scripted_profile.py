@@ -141,11 +141,16 @@ class Script:
         key |= {"stream": self.stream(stream, device), "flags": flags}
         self.event(key, call_ns, self.now - call_ns, start_ns, gpu_ns or 0, size)
 
-    def launch(self, frames, name, gpu_ns, grid=64, children=None, graph=None, **options):
-        """`graph` is the stack of the graph's launch, for a kernel that `frames` captured."""
+    def launch(
+        self, frames, name, gpu_ns, grid=64, children=None, graph=None, shape=None, **options
+    ):
+        """`graph` is the stack of the graph's launch, for a kernel that `frames` captured.
+        `shape` has further columns of its table."""
         is_library = frames and frames[0][1] == THRUST
         inner = [] if is_library or not frames else [(f"__device_stub__{name}", None, 0)]
-        shape = {"grid_x": grid, "grid_y": 1, "grid_z": 1, "block_x": 256, "block_y": 1}
+        shape = {"grid_x": grid, "grid_y": 1, "grid_z": 1, "block_x": 256, "block_y": 1} | (
+            shape or {}
+        )
         key = {
             "kind": "kernel",
             "api": "cuLaunchKernel",

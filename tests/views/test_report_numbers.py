@@ -231,6 +231,28 @@ def test_phases_follow_the_calls_though_the_gpu_runs_behind(scripted):
     ]
 
 
+def test_launches_of_one_grid_keep_their_own_shared_memory(tmp_path):
+    script = Script()
+    for kib in (3, 7, 7):
+        script.launch(in_main(10), "tile", MS, shape={"dynamic_shared_bytes": kib << 10})
+    recording = script.save(tmp_path)
+    (kernel,) = recording.rows[0]["kernels"]
+    shapes = [(shape["dynamic_shared_bytes"], shape["launches"]) for shape in kernel["shapes"]]
+    assert shapes == [(7 << 10, 2), (3 << 10, 1)]
+    assert kernel["dynamic_shared_bytes"] == 7 << 10
+    text = recording.text("report", "--stats")
+    assert "8.00 KiB shared memory: 2 launches" in text
+    assert "4.00 KiB shared memory: 1 launch" in text
+
+
+def test_rows_by_grid_tell_clusters_apart(tmp_path):
+    script = Script()
+    script.launch(in_main(10), "tile", 2 * MS)
+    script.launch(in_main(10), "tile", MS, shape={"cluster_x": 2, "cluster_y": 1, "cluster_z": 1})
+    rows = script.save(tmp_path).report("--by", "grid")["rows"]
+    assert [row["cluster"] for row in rows] == [None, [2, 1, 1]]
+
+
 def test_ranks_merge_and_show_their_imbalance(scripted):
     files = sorted(scripted.glob("rank?.attrib"))
     work, copy = report(*files)["rows"]

@@ -43,7 +43,7 @@ static void put_durations(json_t *operation, const struct row *row)
 
 static void put_shapes(json_t *kernel, const struct model *model, const struct row *row)
 {
-	AUTO(table) *table = row_break_down(model, row, KEY_LIST(BY_GRID));
+	AUTO(table) *table = row_break_down(model, row, KEY_LIST(BY_SHAPE));
 	json_t *shapes = page_put_array(kernel, "shapes");
 
 	json_put_number(kernel, "shape_count", (int64_t)table->count);

@@ -97,7 +97,7 @@ static void add_stats(struct details *details, struct detail *detail, const stru
 	const struct model *model = details->report->model;
 	const struct duration_stats *stats =
 		operation->metrics.launches ? &operation->kernel_stats : &operation->transfer_stats;
-	AUTO(table) *shapes = row_break_down(model, operation, KEY_LIST(BY_GRID));
+	AUTO(table) *shapes = row_break_down(model, operation, KEY_LIST(BY_SHAPE));
 	size_t shown =
 		details->report->options.is_whole ? shapes->count : MIN(shapes->count, MAX_SHAPES);
 
@@ -111,7 +111,7 @@ static void add_stats(struct details *details, struct detail *detail, const stru
 	if (shown < shapes->count)
 		g_ptr_array_add(
 			detail->extra_lines,
-			g_strdup_printf("%s more shapes; see --by site,grid",
+			g_strdup_printf("%s more shapes; --all shows them",
 					format_count((int64_t)(shapes->count - shown)).text));
 }
 

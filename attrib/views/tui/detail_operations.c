@@ -122,7 +122,7 @@ static void write_shape(struct detail *detail, const struct row *row, bool is_fi
 
 static void write_shapes(struct detail *detail, const struct row *row, bool *shows_all)
 {
-	AUTO(table) *shapes = row_break_down(detail->browser->model, row, KEY_LIST(BY_GRID));
+	AUTO(table) *shapes = row_break_down(detail->browser->model, row, KEY_LIST(BY_SHAPE));
 
 	for (size_t i = 0; i < shapes->count; i++) {
 		if (i == MAX_SHAPES && shapes->count > MAX_SHAPES + 1) {
