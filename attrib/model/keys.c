@@ -236,8 +236,9 @@ static void describe_phase(struct draft *draft)
 	const struct entry *entry = draft->entry;
 
 	draft->value.number = entry->phase;
-	g_string_printf(draft->identity, "%u", entry->phase);
-	g_string_assign(draft->label, draft->identity->str);
+	/* Each process counts its own phases, so one number may stand for several sizes. */
+	g_string_printf(draft->identity, "%u %" PRId64, entry->phase, entry->phase_bytes);
+	g_string_printf(draft->label, "%u", entry->phase);
 	if (entry->phase_bytes)
 		g_string_append_printf(draft->label, " (%s)",
 				       format_bytes(entry->phase_bytes).text);
@@ -447,6 +448,8 @@ int key_value_compare(const struct key_value *a, const struct key_value *b)
 	if (!order && a->site && b->site)
 		order = compare_sites(a->site, b->site);
 	order = order ?: compare_numbers(a->number, b->number);
+	if (!order && a->key == BY_PHASE)
+		order = compare_numbers(a->example->phase_bytes, b->example->phase_bytes);
 	order = order ?: strverscmp(a->label, b->label);
 	return order ?: compare_numbers(a->id, b->id);
 }

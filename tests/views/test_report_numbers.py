@@ -231,6 +231,18 @@ def test_phases_follow_the_calls_though_the_gpu_runs_behind(scripted):
     ]
 
 
+def test_a_phase_of_each_process_has_its_own_bytes(tmp_path):
+    for rank, size in enumerate([1 << 20, 2048, 2048]):
+        script = Script(rank=rank)
+        script.allocate(in_main(10), size)
+        script.launch(in_main(11), "square", MS)
+        script.save(tmp_path, f"rank{rank}.attrib")
+    files = sorted(tmp_path.glob("*.attrib"))
+    rows = report("--by", "phase", "--split-at", "app.cu:10", *files)["rows"]
+    found = [(row["phase"], row["phase_bytes"], row["launches"]) for row in rows]
+    assert found == [(1, 2048, 2), (1, 1 << 20, 1)]
+
+
 def test_launches_of_one_grid_keep_their_own_shared_memory(tmp_path):
     script = Script()
     for kib in (3, 7, 7):
