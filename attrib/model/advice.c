@@ -177,6 +177,17 @@ static bool is_worth_it(const struct model_totals *totals, enum advice_kind kind
 	return MIN(gain_ns, wasted_ns) >= MAX(MIN_GAIN_NS, active_ns / 100 * MIN_GAIN_PERCENT);
 }
 
+/* Setting up before the first operation, or tearing down after the last, makes no gap. */
+static bool is_among_operations(const struct model_totals *totals, const struct row *row)
+{
+	for (guint i = 0; row->first_ns <= totals->last_ns && i < row->entries->len; i++) {
+		if (((const struct entry *)row->entries->pdata[i])->summary->last_ns >=
+		    totals->first_ns)
+			return true;
+	}
+	return false;
+}
+
 static struct advice *advise(const struct model *model, const struct table *sites,
 			     enum advice_kind kind, GHashTable *explained)
 {
@@ -191,6 +202,7 @@ static struct advice *advise(const struct model *model, const struct table *site
 					   found.cost_ns};
 
 		if (found.gain_ns == 0 ||
+		    !is_among_operations(model_totals(model), sites->rows[i]) ||
 		    (rules[kind].is_last_resort && g_hash_table_contains(explained, part.site)))
 			continue;
 		g_array_append_val(advice->sites, part);

@@ -179,6 +179,18 @@ def test_advice_is_silent_when_calls_only_wait_for_real_work(tmp_path):
     assert script.save(tmp_path).report()["advice"] == []
 
 
+def test_advice_is_silent_about_setting_up_and_tearing_down(tmp_path):
+    script = Script()
+    for _ in range(50):
+        script.allocate(in_main(10), 1 << 20)
+    for _ in range(2):
+        script.launch(in_main(11), "work", MS)
+        script.sleep(20 * MS)
+    for _ in range(50):
+        script.free(in_main(12))
+    assert script.save(tmp_path).report()["advice"] == []
+
+
 @pytest.mark.parametrize(("waits", "kind"), [(True, "sync-loop"), (False, "small-launches")])
 def test_advice_names_a_loop(tmp_path, waits, kind):
     script = Script()
