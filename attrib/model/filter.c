@@ -130,10 +130,14 @@ bool filter_check(const struct model_filter *filter, struct error *err)
 	       filter_window(filter, 0, &window, err);
 }
 
+bool filter_selects_work(const struct model_filter *filter)
+{
+	return filter->kernels || filter->sites || filter->streams || filter->devices;
+}
+
 bool filter_selects(const struct model_filter *filter)
 {
-	return filter->kernels || filter->sites || filter->ranges || filter->streams ||
-	       filter->devices || filter->processes;
+	return filter_selects_work(filter) || filter->ranges || filter->processes;
 }
 
 static void describe_value(GString *out, const char *option, const char *value)
@@ -341,18 +345,25 @@ static bool cached_list_keeps(struct filter_matcher *matcher, const GPtrArray *l
 	return verdict != NULL;
 }
 
-bool filter_matcher_keeps(struct filter_matcher *matcher, const struct profile_key *key)
+static bool keeps_work(struct filter_matcher *matcher, const struct profile_key *key)
 {
 	const struct model_filter *filter = matcher->filter;
 	uint32_t site = site_resolve(matcher->resolver, key)->sites[0]->id;
 
-	return list_keeps(matcher, filter->processes, process_matches, key) &&
-	       list_keeps(matcher, filter->devices, device_matches, key) &&
+	return list_keeps(matcher, filter->devices, device_matches, key) &&
 	       list_keeps(matcher, filter->streams, stream_matches, key) &&
 	       cached_list_keeps(matcher, filter->sites, site_matches, key, matcher->site_verdicts,
 				 site) &&
-	       cached_list_keeps(matcher, filter->ranges, range_matches, key,
-				 matcher->range_verdicts, key->range) &&
 	       cached_list_keeps(matcher, filter->kernels, kernel_matches, key,
 				 matcher->kernel_verdicts, key->kernel);
+}
+
+bool filter_matcher_keeps(struct filter_matcher *matcher, const struct profile_key *key)
+{
+	const struct model_filter *filter = matcher->filter;
+
+	return list_keeps(matcher, filter->processes, process_matches, key) &&
+	       (key->kind == EVENT_RANGE || keeps_work(matcher, key)) &&
+	       cached_list_keeps(matcher, filter->ranges, range_matches, key,
+				 matcher->range_verdicts, key->range);
 }

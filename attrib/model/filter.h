@@ -36,6 +36,8 @@ bool filter_window(const struct model_filter *filter, int64_t origin_ns, struct 
 		   struct error *err);
 /* Whether any list is given. */
 bool filter_selects(const struct model_filter *filter);
+/* Whether one is that an NVTX range has no value for: kernels, sites, streams or devices. */
+bool filter_selects_work(const struct model_filter *filter);
 
 struct filter_matcher;
 
@@ -45,4 +47,5 @@ struct filter_matcher *filter_matcher_create(const struct model_filter *filter,
 void filter_matcher_destroy(struct filter_matcher *matcher);
 DEFINE_AUTO(filter_matcher)
 
+/* A range is judged by its name and process alone. */
 bool filter_matcher_keeps(struct filter_matcher *matcher, const struct profile_key *key);

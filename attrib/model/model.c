@@ -107,6 +107,33 @@ void metrics_add_entry(struct metrics *into, const struct entry *entry)
 	metrics_add(into, &metrics);
 }
 
+static void *range_in_thread(uint32_t range, uint32_t thread)
+{
+	return GSIZE_TO_POINTER((uint64_t)thread << 32 | range);
+}
+
+/* The ranges around the work that a filter picks keep their count and elapsed time. */
+static void drop_ranges_without_work(struct model *model)
+{
+	const GPtrArray *all = model->tally->entries;
+	g_autoptr(GHashTable) working = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < all->len; i++) {
+		const struct profile_key *key = &((struct entry *)all->pdata[i])->summary->key;
+		uint32_t range = model->is_kept[i] && key->kind != EVENT_RANGE ? key->range : 0;
+
+		while (range && g_hash_table_add(working, range_in_thread(range, key->thread)))
+			range = profile_range(model->profile, range)->parent;
+	}
+	for (guint i = 0; i < all->len; i++) {
+		const struct profile_key *key = &((struct entry *)all->pdata[i])->summary->key;
+
+		if (key->kind == EVENT_RANGE &&
+		    !g_hash_table_contains(working, range_in_thread(key->range, key->thread)))
+			model->is_kept[i] = false;
+	}
+}
+
 static void select_entries(struct model *model)
 {
 	AUTO(filter_matcher) *matcher =
@@ -124,8 +151,12 @@ static void select_entries(struct model *model)
 		if (entry_is_range(entry) && range_is_library(model->profile, key->range))
 			continue;
 		model->is_kept[i] = filter_matcher_keeps(matcher, key);
+	}
+	if (filter_selects_work(&model->filter))
+		drop_ranges_without_work(model);
+	for (guint i = 0; i < all->len; i++) {
 		if (model->is_kept[i])
-			g_ptr_array_add(model->entries, entry);
+			g_ptr_array_add(model->entries, all->pdata[i]);
 	}
 }
 

@@ -230,6 +230,20 @@ def test_ranges_are_the_users_own(solver):
     assert solver.report("--range", "sol")["warnings"] == ["Nothing matches --range sol."]
 
 
+@pytest.mark.parametrize(
+    "picks", ["--kernel smooth", "--site relax", "--stream default", "--device 0"]
+)
+def test_a_range_around_picked_work_keeps_its_count_and_elapsed_time(solver, picks):
+    whole = by_field(solver.report("--by", "range"), "range")
+    rows = by_field(solver.report("--by", "range", *picks.split()), "range")
+    assert set(rows) - {None} == {"solve", "solve/relax"}
+    for name, count in {"solve": 1, "solve/relax": 200}.items():
+        assert (rows[name]["range_count"], rows[name]["range_ns"]) == (
+            count,
+            whole[name]["range_ns"],
+        )
+
+
 def test_phases_follow_the_calls_though_the_gpu_runs_behind(scripted):
     sizes = Recording(scripted / "sizes.attrib")
     phases = sizes.report("--by", "phase", "--split-at", "app.cu:10")["rows"]
