@@ -131,8 +131,10 @@ struct table *table_of_entries(const struct model *model, const GPtrArray *entri
 	}
 	table->count = rows->len;
 	table->rows = (struct row **)g_ptr_array_free(rows, false);
-	for (size_t i = 0; i < table->count; i++)
+	for (size_t i = 0; i < table->count; i++) {
 		table->rows[i]->doubt = main_doubt(table->rows[i]);
+		amount_add(&table->range_ns, table->rows[i]->range_ns);
+	}
 	if (table->has_ranges && keys->count == 1)
 		add_up_inner_ranges(table);
 	table_sort(table, SORT_GPU);

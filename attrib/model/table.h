@@ -30,7 +30,8 @@ struct table {
 	struct row **rows; /* sorted by SORT_GPU at first */
 	size_t count;
 	struct metrics total;
-	bool has_ranges; /* grouped by range, and by nothing that a range lacks, such as a site */
+	int64_t range_ns; /* the sum of the rows' */
+	bool has_ranges;  /* grouped by range, and by nothing that a range lacks, such as a site */
 };
 
 struct table *table_create(const struct model *model, const struct key_list *keys);

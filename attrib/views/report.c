@@ -12,6 +12,12 @@ static bool has_host_share(const struct row *row, const struct metrics *total, i
 	       row->metrics.host_ns >= MAX(total->host_ns, total->gpu_ns) / 100 * percent;
 }
 
+/* Of the ranges' own time, since each of many threads or ranks may have one for the whole run. */
+static bool is_long_range(const struct table *table, const struct row *row)
+{
+	return row->range_ns > 0 && row->range_ns >= table->range_ns / 100 * NOTABLE_HOST_PERCENT;
+}
+
 static bool is_selected(const struct report *report, size_t position)
 {
 	const struct report_options *options = &report->options;
@@ -25,7 +31,7 @@ static bool is_selected(const struct report *report, size_t position)
 		return is_top && (position == 0 || row_weight(row, options->order) > 0);
 	/* A line that only waits, or reads elements one by one, has little GPU time to rank it by.
 	 */
-	if (has_host_share(row, total, NOTABLE_HOST_PERCENT))
+	if (has_host_share(row, total, NOTABLE_HOST_PERCENT) || is_long_range(report->table, row))
 		return true;
 	if (metrics_operations(&row->metrics) > 0 || row->range_count > 0 ||
 	    row->metrics.failed_calls > 0)

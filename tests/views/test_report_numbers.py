@@ -244,6 +244,17 @@ def test_a_range_around_picked_work_keeps_its_count_and_elapsed_time(solver, pic
         )
 
 
+def test_a_long_host_range_stays_in_view_below_many_ranges(tmp_path):
+    script = Script()
+    with script.range("parse"):
+        script.sleep(500 * MS)
+    for step in range(30):
+        with script.range(f"step {step}"):
+            script.launch(in_main(10), "work", MS)
+    text = script.save(tmp_path).text("report", "--by", "range")
+    assert "500 ms  parse" in text and "in 10 more rows" in text
+
+
 def test_phases_follow_the_calls_though_the_gpu_runs_behind(scripted):
     sizes = Recording(scripted / "sizes.attrib")
     phases = sizes.report("--by", "phase", "--split-at", "app.cu:10")["rows"]
