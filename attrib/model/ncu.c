@@ -141,6 +141,19 @@ static char *describe_selection(int64_t count, int64_t all)
 			       format_count(all).text);
 }
 
+/* Launches outside a capture range leave no trace, and the profile does not say what opened it. */
+static const char *find_warning(const struct profile *profile, uint32_t process)
+{
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_CAPTURES); id++) {
+		if (profile_capture(profile, id)->process == process)
+			return "ncu also counts the launches outside this profile's "
+			       "--capture-range, so "
+			       "this may pick the wrong ones. Record the whole run for an exact "
+			       "command.";
+	}
+	return NULL;
+}
+
 static struct ncu_command *command_for(const struct profile *profile, const struct row *row)
 {
 	const struct profile_key *key =
@@ -166,7 +179,8 @@ static struct ncu_command *command_for(const struct profile *profile, const stru
 	g_string_append_printf(text, " %s", program_command(profile, key->process));
 
 	struct ncu_command command = {g_string_free(text, false),
-				      describe_selection((int64_t)count, row->metrics.launches)};
+				      describe_selection((int64_t)count, row->metrics.launches),
+				      find_warning(profile, key->process)};
 	return g_memdup2(&command, sizeof command);
 }
 

@@ -9,8 +9,9 @@
 #define NCU_MAX_LAUNCHES 10 /* ncu replays each one dozens of times */
 
 struct ncu_command {
-	char *text;      /* for a shell */
-	char *selection; /* "the first 10 of its 5,200 launches" */
+	char *text;          /* for a shell */
+	char *selection;     /* "the first 10 of its 5,200 launches" */
+	const char *warning; /* why it may pick other launches; or NULL */
 };
 
 /* For the costliest kernel among `entries` (of const struct entry *), in one process. NULL if they

@@ -64,6 +64,18 @@ def test_the_time_between_two_capture_ranges_is_not_idle(recorder, trigger, read
     assert recording.report(*reading)["totals"]["idle_ns"] == sum(within)
 
 
+@pytest.mark.parametrize("trigger", ["profiler-api", "nvtx:measured"])
+def test_the_ncu_command_warns_of_the_launches_outside_a_capture_range(recorder, trigger):
+    explain = ("work", "--site", "ranges.cu")
+    partial = recorder.record("ranges", "warm_up", options=["--capture-range", trigger])
+    assert "may pick the wrong ones" in partial.text("explain", *explain)
+    (kernel,) = partial.json("explain", *explain)["kernels"]
+    assert all("--capture-range" in site["ncu_warning"] for site in kernel["sites"])
+
+    (kernel,) = recorder.record("ranges", "every_kind").json("explain", *explain)["kernels"]
+    assert [site["ncu_warning"] for site in kernel["sites"]] == [None]
+
+
 def test_a_capture_range_that_never_opens_is_named(standin):
     recording = standin.record("ranges", "warm_up", options=["--capture-range", "nvtx:mesured"])
     assert recording.totals["launches"] == 0

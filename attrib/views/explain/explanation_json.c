@@ -25,6 +25,7 @@ static json_t *site_object(const struct model *model, const struct row *row)
 	if (model_filter(model)->sites) {
 		AUTO(ncu_command) *command = ncu_command_create(model, row->entries);
 		json_put_text(object, "ncu", command ? command->text : NULL);
+		json_put_text(object, "ncu_warning", command ? command->warning : NULL);
 	}
 	return object;
 }

@@ -2,6 +2,7 @@
 
 #include "attrib/model/format.h"
 #include "attrib/model/ncu.h"
+#include "attrib/views/text/phrases.h"
 #include "attrib/views/text/screen.h"
 
 #define INDENT 2
@@ -92,6 +93,8 @@ static void print_ncu(struct screen *screen, const struct model *model, const st
 	screen_skip(screen, INDENT);
 	screen_put(screen, STYLE_BOLD, command->text);
 	screen_end_line(screen);
+	if (command->warning)
+		print_warning(screen, command->warning);
 }
 
 static void print_sites(struct screen *screen, const struct model *model, const struct row *kernel)

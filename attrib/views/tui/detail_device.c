@@ -73,4 +73,7 @@ void detail_write_ncu(struct detail *detail)
 		return;
 	line_putf(stop->line, INK_DIM, "  for the costliest kernel: %s", detail->ncu->selection);
 	page_flow(&detail->page, page_add(&detail->page, 2), INK_PLAIN, detail->ncu->text);
+	if (detail->ncu->warning)
+		page_flow(&detail->page, page_add(&detail->page, 2), INK_WARNING,
+			  detail->ncu->warning);
 }
