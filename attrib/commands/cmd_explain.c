@@ -67,6 +67,8 @@ static int explain(const struct settings *settings, const char *name, int file_c
 	else
 		explanation_print_text(stdout, explanation, reading ? reading->label : NULL,
 				       settings->full);
+	if (reading && explanation->kernels->count > 0)
+		reading_note_warnings(reading);
 	return STATUS_OK;
 }
 

@@ -325,6 +325,14 @@ def test_what_is_unknown_is_counted_as_such(scripted):
     ]
 
 
+def test_explain_tells_what_its_sites_leave_out(scripted):
+    crash = scripted / "crash.attrib"
+    warnings = attrib("explain", "parent", crash).stderr
+    assert "12 records were lost" in warnings and "Children not timed" in warnings
+    filtered = attrib("explain", "parent", "--site", "app.cu:14", crash).stdout
+    assert "matches both this name and --site app.cu:14." in filtered
+
+
 def test_top_accounts_for_the_rows_left_out(solver):
     document = solver.report("--top", "2")
     shown_ns = sum(row["gpu_ns"] for row in document["rows"])

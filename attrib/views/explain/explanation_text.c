@@ -120,7 +120,12 @@ static void print_launches(struct screen *screen, const struct explanation *expl
 			   const char *profile)
 {
 	const struct table *kernels = explanation->kernels;
-	if (!kernels->count)
+	g_autofree char *filter = filter_describe(model_filter(explanation->model));
+	if (!kernels->count && filter)
+		screen_flowf(screen, STYLE_PLAIN, 0,
+			     "No kernel launched in %s matches both this name and %s.", profile,
+			     filter);
+	else if (!kernels->count)
 		screen_flowf(screen, STYLE_PLAIN, 0, "No kernel launched in %s matches this name.",
 			     profile);
 	else if (kernels->count == 1)
