@@ -164,8 +164,9 @@ static char *describe(const struct advice *advice)
 	return g_string_free(text, false);
 }
 
-static bool is_worth_it(const struct model_totals *totals, enum advice_kind kind, int64_t gain_ns)
+static bool is_worth_it(const struct model *model, enum advice_kind kind, int64_t gain_ns)
 {
+	const struct model_totals *totals = model_totals(model);
 	int64_t wasted_ns = totals->metrics.idle_ns;
 	int64_t active_ns = MAX(totals->last_ns - totals->first_ns, totals->busy_ns);
 
@@ -174,6 +175,9 @@ static bool is_worth_it(const struct model_totals *totals, enum advice_kind kind
 	/* Separate runs may be days apart. */
 	if (totals->elapsed_ns > 0)
 		active_ns = MIN(active_ns, totals->elapsed_ns);
+	/* So may capture ranges, and the time between them is neither busy nor idle. */
+	if (model_has_capture_range(model))
+		active_ns = MIN(active_ns, totals->busy_ns + totals->metrics.idle_ns);
 	return MIN(gain_ns, wasted_ns) >= MAX(MIN_GAIN_NS, active_ns / 100 * MIN_GAIN_PERCENT);
 }
 
@@ -210,7 +214,7 @@ static struct advice *advise(const struct model *model, const struct table *site
 		amount_add(&advice->cost_ns, found.cost_ns);
 		amount_add(&gain_ns, found.gain_ns);
 	}
-	if (!is_worth_it(model_totals(model), kind, gain_ns)) {
+	if (!is_worth_it(model, kind, gain_ns)) {
 		advice_destroy(advice);
 		return NULL;
 	}

@@ -313,6 +313,11 @@ const struct model_totals *model_totals(const struct model *model)
 	return &model->totals;
 }
 
+bool model_has_capture_range(const struct model *model)
+{
+	return profile_count(model->profile, TABLE_CAPTURES) > 0;
+}
+
 const struct profile_run *model_first_run(const struct model *model)
 {
 	return profile_run(model->profile, MIN(1, profile_count(model->profile, TABLE_RUNS)));

@@ -55,6 +55,7 @@ const struct site_rules *model_rules(const struct model *model);
 const struct model_filter *model_filter(const struct model *model);
 struct site_resolver *model_resolver(const struct model *model);
 const struct model_totals *model_totals(const struct model *model);
+bool model_has_capture_range(const struct model *model);
 /* The run that a merged profile is named after; a zeroed one if there is none. */
 const struct profile_run *model_first_run(const struct model *model);
 

@@ -226,7 +226,7 @@ static void warn_if_empty(struct collector *collector)
 	else if (!any_initialised_cuda(collector->profile))
 		warn(collector, "The program never initialised CUDA. `attrib report --by range` "
 				"shows its NVTX ranges.");
-	else if (profile_count(collector->profile, TABLE_CAPTURES) > 0)
+	else if (model_has_capture_range(collector->model))
 		warn(collector, "The program made no launches or copies inside the capture range.");
 	else
 		warn(collector, "The program initialised CUDA, but made no launches or copies.");

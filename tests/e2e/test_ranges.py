@@ -50,6 +50,7 @@ def test_a_capture_range_leaves_out_the_warm_up(recorder, trigger):
     recording = recorder.record("ranges", "warm_up", options=["--capture-range", trigger])
     recording.check_marks()
     assert recording.totals["launches"] == 4
+    assert "Only the --capture-range was recorded" in recording.text()
 
 
 @pytest.mark.parametrize("trigger", ["profiler-api", "nvtx:measured"])

@@ -185,6 +185,9 @@ class Script:
     def free(self, frames, host_ns=100 * US):
         self.call(frames, "free", "cuMemFree_v2", "cudaFree", host_ns)
 
+    def begin_capture(self):
+        self.row("captures", process=1, start_ns=ORIGIN_NS + self.now)
+
     def sleep(self, ns):
         self.now += ns
 

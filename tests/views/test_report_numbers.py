@@ -191,6 +191,16 @@ def test_advice_is_silent_about_setting_up_and_tearing_down(tmp_path):
     assert script.save(tmp_path).report()["advice"] == []
 
 
+def test_advice_weighs_a_cost_against_the_capture_ranges_alone(tmp_path):
+    script = Script()
+    for _ in range(2):
+        script.sleep(10_000 * MS)
+        script.begin_capture()
+        for _ in range(500):
+            script.copy(in_main(10), 4, 1000)
+    assert [each["kind"] for each in script.save(tmp_path).report()["advice"]] == ["tiny-copies"]
+
+
 @pytest.mark.parametrize(("waits", "kind"), [(True, "sync-loop"), (False, "small-launches")])
 def test_advice_names_a_loop(tmp_path, waits, kind):
     script = Script()

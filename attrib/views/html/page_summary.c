@@ -20,6 +20,7 @@ static void put_run(json_t *run, const struct model *model)
 	page_put_text(run, "command", first->command);
 	page_put_text(run, "host", first->host);
 	page_put_text(run, "filter", filter);
+	json_object_set_new(run, "is_captured", json_boolean(model_has_capture_range(model)));
 	page_put_text(run, "version", ATTRIB_VERSION);
 	json_put_number(run, "start_ms", model_totals(model)->origin_ns / 1000000);
 }

@@ -175,6 +175,12 @@ void print_title(struct screen *screen, const struct model *model)
 
 	print_headline(screen, model);
 	print_activity(screen, model_totals(model));
+	if (model_has_capture_range(model)) {
+		screen_flow(
+			screen, STYLE_PLAIN, 0,
+			"Only the --capture-range was recorded; elapsed time is the whole run's");
+		screen_end_line(screen);
+	}
 	if (filter) {
 		screen_flowf(screen, STYLE_PLAIN, 0, "Only %s", filter);
 		screen_end_line(screen);

@@ -67,7 +67,7 @@ import { byId } from "./dom.js";
 /**
  * @typedef {object} Data
  * @property {{program: string, command: string | null, host: string | null, version: string,
- *   filter: string | null, start_ms: number, devices: string[]}} run
+ *   filter: string | null, is_captured: boolean, start_ms: number, devices: string[]}} run
  * @property {Metrics & Record<"elapsed_ns" | "busy_ns" | "unattributed_ns", Amount> &
  *   Record<"processes" | "devices" | "hosts", number>} totals
  * @property {string[]} warnings

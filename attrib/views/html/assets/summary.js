@@ -77,6 +77,12 @@ export function drawSummary(data, store) {
   drawHeading(data);
   drawTotals(data);
   fill(byId("notices"), [
+    data.run.is_captured &&
+      element("p.notice.filter", [
+        "Only the ",
+        element("code", "--capture-range"),
+        " was recorded; elapsed time is the whole run's",
+      ]),
     data.run.filter && element("p.notice.filter", ["Only ", element("code", data.run.filter)]),
     ...data.warnings.map((text) =>
       element("p.notice.warning", [element("b", "Warning: "), prose(text)])),
