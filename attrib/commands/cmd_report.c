@@ -80,6 +80,23 @@ static bool read_settings(const struct settings *settings, struct report_options
 	return true;
 }
 
+static void note_if_sizeless(const struct model *model)
+{
+	AUTO(table) *sizes = table_create(model, KEY_LIST(BY_SIZE));
+	bool has_phases = false;
+
+	for (size_t i = 0; i < sizes->count; i++) {
+		if (sizes->rows[i]->values[0]->number > 0)
+			return;
+		has_phases |= !sizes->rows[i]->values[0]->is_none;
+	}
+	fflush(stdout);
+	if (has_phases)
+		command_note("warning: %s allocates and copies nothing, so its phases have no "
+			     "size; name a line that does, or use --by phase",
+			     model_filter(model)->split_at);
+}
+
 static int report_main(void *pointer, int operand_count, char **operands)
 {
 	const struct settings *settings = pointer;
@@ -106,6 +123,8 @@ static int report_main(void *pointer, int operand_count, char **operands)
 		report_print_csv(report, stdout);
 		reading_note_warnings(reading);
 	}
+	if (has_key(&options, BY_SIZE))
+		note_if_sizeless(reading->model);
 	return STATUS_OK;
 }
 

@@ -207,11 +207,40 @@ static bool any_initialised_cuda(const struct profile *profile)
 	return false;
 }
 
+/* Starting CUDA alone can take a second, so a guessed --from or --to often misses. */
+static bool warn_if_window_misses(struct collector *collector, const char *filter)
+{
+	const struct model_filter *options = model_filter(collector->model);
+	int64_t origin_ns = collector->totals->origin_ns;
+	int64_t first_ns = INT64_MAX;
+	int64_t last_ns = 0;
+
+	if (filter_selects(options) || metrics_operations(&collector->totals->metrics) > 0)
+		return false;
+	for (uint32_t id = 1; id <= profile_count(collector->profile, TABLE_SUMMARIES); id++) {
+		const struct profile_summary *summary = profile_summary(collector->profile, id);
+
+		if (summary->count > 0 && key_is_operation(&summary->key)) {
+			first_ns = MIN(first_ns, summary->first_ns);
+			last_ns = MAX(last_ns, summary->last_ns);
+		}
+	}
+	if (last_ns > 0)
+		warn(collector,
+		     "No GPU work matches %s: the first operation starts at %s, and the last at "
+		     "%s.",
+		     filter, format_time(MAX(first_ns - origin_ns, 0)).text,
+		     format_time(MAX(last_ns - origin_ns, 0)).text);
+	return last_ns > 0;
+}
+
 static void warn_if_empty(struct collector *collector)
 {
 	g_autofree char *filter = filter_describe(model_filter(collector->model));
 	const struct metrics *metrics = &collector->totals->metrics;
 
+	if (filter && warn_if_window_misses(collector, filter))
+		return;
 	if (filter && model_entries(collector->model)->len == 0)
 		warn(collector, "Nothing matches %s.", filter);
 	/* A note knows better than these guesses: another tool held CUPTI, say. */

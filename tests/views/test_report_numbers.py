@@ -396,6 +396,23 @@ def test_a_mistake_is_named_with_its_cure(solver, words, status, message):
     assert result.stdout == ""
 
 
+@pytest.mark.parametrize("window", ["--to 50ms", "--from 10s"])
+def test_a_window_that_misses_says_when_the_work_was(tmp_path, window):
+    script = Script()
+    for _ in range(2):
+        script.launch(in_main(10), "work", 200 * MS)
+    (warning,) = script.save(tmp_path).report(*window.split())["warnings"]
+    assert warning.endswith(
+        f"{window}: the first operation starts at 100 ms, and the last at 300 ms."
+    )
+
+
+@pytest.mark.parametrize(("line", "warns"), [(10, False), (12, True)])
+def test_sizes_need_a_line_that_allocates_or_copies(scripted, line, warns):
+    options = ["--by", "size", "--split-at", f"app.cu:{line}", scripted / "sizes.attrib"]
+    assert ("its phases have no size" in attrib("report", *options).stderr) == warns
+
+
 def test_a_program_that_only_marks_ranges_is_not_said_to_have_used_cuda(tmp_path):
     script = Script()
     with script.range("parse"):
