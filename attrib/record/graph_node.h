@@ -26,4 +26,7 @@ struct node {
 void node_free(void *pointer);
 
 const struct node_origin *node_origin_at(const struct node *node, int64_t instant_ns);
-void node_change_origin(struct node *node, const struct node_origin *origin, int64_t time_ns);
+/* The nodes of a graph share the room for their histories. */
+void node_change_origin(struct node *node, const struct node_origin *origin, int64_t time_ns,
+			size_t nodes_in_graph);
+size_t node_version_count(const struct node *node);

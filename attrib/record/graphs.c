@@ -184,7 +184,8 @@ static void update_node(struct graphs *graphs, const struct spool_node *record)
 	if (!node || !origin.kernel || origin.kernel == node->origin.kernel)
 		return;
 	origin.type = SPOOL_NODE_KERNEL;
-	node_change_origin(node, &origin, record->time_ns);
+	node_change_origin(node, &origin, record->time_ns,
+			   graph ? graph->nodes->len + graph->nested->len : SIZE_MAX);
 }
 
 static void unlist(struct graphs *graphs, struct graph *graph)
@@ -273,7 +274,7 @@ static void take_origins(const GPtrArray *nodes, const GPtrArray *sources, int64
 		struct node_origin origin = {.type = node->origin.type};
 		if (sources && sources->len == nodes->len)
 			origin = ((struct node *)sources->pdata[i])->origin;
-		node_change_origin(node, &origin, time_ns);
+		node_change_origin(node, &origin, time_ns, nodes->len);
 	}
 }
 
@@ -284,7 +285,7 @@ static void refresh_origins(const struct graphs *graphs, const GPtrArray *nodes,
 		struct node *node = nodes->pdata[i];
 		const struct node *original = find_node(graphs, node->original);
 		struct node_origin origin = original ? original->origin : (struct node_origin){0};
-		node_change_origin(node, &origin, time_ns);
+		node_change_origin(node, &origin, time_ns, nodes->len);
 	}
 }
 
@@ -302,10 +303,20 @@ static void update_graph(struct graphs *graphs, const struct spool_graph *record
 		take_origins(executable->nested, source ? source->nested : NULL, record->time_ns);
 }
 
+/* A node takes about as much memory as four of its versions. */
+static size_t weight_of_nodes(const GPtrArray *nodes)
+{
+	size_t versions = 0;
+
+	for (unsigned i = 0; i < nodes->len; i++)
+		versions += node_version_count(nodes->pdata[i]);
+	return nodes->len + versions / 4;
+}
+
 static size_t weight(const struct graph *graph)
 {
-	return 4 + graph->nodes->len + graph->nested->len + graph->launched->len +
-	       graph->running->len;
+	return 4 + weight_of_nodes(graph->nodes) + weight_of_nodes(graph->nested) +
+	       graph->launched->len + graph->running->len;
 }
 
 static void forget_graph(struct graphs *graphs, struct graph *graph)

@@ -213,6 +213,44 @@ static void an_update_moves_only_later_launches(void **state G_GNUC_UNUSED)
 	assert_int_equal(gpu_ns_at(profile, 7), 4);
 }
 
+/* Each launch follows an update from stack 5 or 6, and all their records come at the end. */
+static struct profile *updated_in_a_loop(uint32_t rounds)
+{
+	AUTO(spool_builder) *spool = spool_builder_create(1);
+	put_node(spool, NODE(1, 0), SPOOL_NODE_KERNEL, 5, 1);
+	put_node(spool, NODE(3, 0), SPOOL_NODE_KERNEL, 6, 1);
+	put_instantiation(spool, 2, 1, 1, INSTANTIATION);
+	for (uint32_t i = 0; i < rounds; i++) {
+		PUT(spool, SPOOL_GRAPH_UPDATED, graph, .time_ns = EPOCH_NS + 1000 + 100 * i,
+		    .graph = 2, .source = i % 2 ? 3 : 1);
+		put_graph_launch(spool, 2, 200 + i, LAUNCHER, 1050 + 100 * i);
+	}
+	for (uint32_t i = 0; i < rounds; i++)
+		put_replay(spool, 2, NODE(2, 0), 1, 200 + i, 1090 + 100 * i, i % 2 ? 7 : 1);
+	return joined(spool);
+}
+
+static void many_updates_ahead_of_their_records_keep_their_lines(void **state G_GNUC_UNUSED)
+{
+	AUTO(profile) *profile = updated_in_a_loop(2000);
+
+	assert_int_equal(gpu_ns_at(profile, 5), 1000);
+	assert_int_equal(gpu_ns_at(profile, 6), 7000);
+}
+
+static void updates_beyond_the_history_are_unknown_and_not_wrong(void **state G_GNUC_UNUSED)
+{
+	AUTO(profile) *profile = updated_in_a_loop(140000);
+	struct profile_summary even = total_at(profile, EVENT_KERNEL, 5, KEY_IN_GRAPH);
+	struct profile_summary odd = total_at(profile, EVENT_KERNEL, 6, KEY_IN_GRAPH);
+	int64_t unknown = total_at(profile, EVENT_KERNEL, LAUNCHER, KEY_NODE_UNKNOWN).count;
+
+	assert_true(unknown > 0);
+	assert_int_equal(even.count + odd.count + unknown, 140000);
+	assert_int_equal(even.gpu_ns, even.count);
+	assert_int_equal(odd.gpu_ns, 7 * odd.count);
+}
+
 static void a_new_kernel_moves_a_node_and_new_arguments_do_not(void **state G_GNUC_UNUSED)
 {
 	AUTO(spool_builder) *spool = with_three_nodes();
@@ -289,6 +327,8 @@ int main(void)
 		cmocka_unit_test(a_nested_node_in_doubt_goes_to_the_launch),
 		cmocka_unit_test(a_body_belongs_to_the_launch_that_is_running),
 		cmocka_unit_test(an_update_moves_only_later_launches),
+		cmocka_unit_test(many_updates_ahead_of_their_records_keep_their_lines),
+		cmocka_unit_test(updates_beyond_the_history_are_unknown_and_not_wrong),
 		cmocka_unit_test(a_new_kernel_moves_a_node_and_new_arguments_do_not),
 		cmocka_unit_test(an_unrecorded_update_is_not_blamed_on_the_old_line),
 		cmocka_unit_test(a_launch_that_stopped_halfway_has_the_rest_untimed),
