@@ -22,8 +22,8 @@ enum group_key {
 	BY_OPERATION, /* each kernel, each kind of copy, memsets, and each other driver call */
 	BY_RANK,
 	BY_COUNT,
-	BY_SHAPE =
-		BY_COUNT, /* no key of --by: as BY_GRID, and by registers and shared memory too */
+	/* No key of --by: as BY_GRID, and by registers and shared memory too. */
+	BY_SHAPE = BY_COUNT,
 	BY_LIMIT,
 };
 

@@ -147,9 +147,8 @@ static const char *find_warning(const struct profile *profile, uint32_t process)
 	for (uint32_t id = 1; id <= profile_count(profile, TABLE_CAPTURES); id++) {
 		if (profile_capture(profile, id)->process == process)
 			return "ncu also counts the launches outside this profile's "
-			       "--capture-range, so "
-			       "this may pick the wrong ones. Record the whole run for an exact "
-			       "command.";
+			       "--capture-range, so this may pick the wrong ones. Record the whole "
+			       "run for an exact command.";
 	}
 	return NULL;
 }

@@ -317,10 +317,10 @@ static void warn_of_flags(struct collector *collector)
 	g_autofree char *not_timed = sites_with_flag(collector, KEY_CHILDREN_NOT_TIMED, &count);
 	if (not_timed)
 		warn(collector,
-		     "Children not timed: kernels launched from the device are missing from the "
-		     "time of %s. `attrib run --nested always` times them, but runs one kernel at "
-		     "a time.",
-		     not_timed);
+		     "Children not timed in %s at %s: kernels launched from the device are missing "
+		     "from that time. `attrib run --nested always` times them, but runs one kernel "
+		     "at a time.",
+		     format_counted(count, "launch", "launches").text, not_timed);
 
 	g_autofree char *included = sites_with_flag(collector, KEY_CHILDREN_INCLUDED, &count);
 	if (included)

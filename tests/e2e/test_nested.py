@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 
 import pytest
-from harness import MS
+from harness import MS, run
 
 CUPTI_13_0_UPDATE_1 = 130001
 
@@ -85,7 +85,7 @@ def test_timing_a_parent_after_a_reset_leaves_the_programs_memory_alone(timed_re
 def test_without_a_good_marker_a_parent_has_its_own_time(standin, mishap):
     recording = standin.record("nested", "first_launch", env=mishap)
     assert (recording.totals["kernel_ns"], recording.totals["memsets"]) == (1 * MS, 0)
-    assert "Children not timed" in recording.warnings
+    assert "Children not timed in 1 launch at nested.cu" in recording.warnings
     assert "inclusive" not in recording.warnings
 
 
@@ -110,6 +110,12 @@ def test_vector_add_names_its_child_and_computes_the_same(recorder):
     assert "add_one" in recording.text()
     if recorder.is_gpu:
         assert recording.stdout == "12 23 34 45 56 67 "
+
+
+@pytest.mark.gpu
+def test_vector_add_prints_the_same_without_attrib(gpu):
+    alone = run(gpu.app("nested"), "add_vectors")
+    assert gpu.record("nested", "add_vectors").stdout == alone.stdout
 
 
 def test_a_graph_that_holds_a_parent_is_timed_as_a_whole(timed_recorder):
