@@ -123,6 +123,12 @@ static void stop_like(int signal)
 	sigprocmask(SIG_BLOCK, &just_this, NULL);
 }
 
+/* The kernel answers attrib's own failed write with SIGXFSZ or SIGPIPE, in attrib's name. */
+static bool is_own(const siginfo_t *info)
+{
+	return info->si_code == SI_USER && info->si_pid == getpid();
+}
+
 static void pass_on(pid_t child, const siginfo_t *info, struct witness *witness)
 {
 	bool reached_group = witness_saw(witness, info->si_signo);
@@ -161,7 +167,7 @@ static int follow(pid_t child, struct witness *witness, struct child_chore chore
 		int received = sigtimedwait(&all, &info, &(struct timespec){.tv_sec = 1});
 		if (received < 0)
 			chore.run(chore.context);
-		if (received < 0 || received == SIGCHLD)
+		if (received < 0 || received == SIGCHLD || is_own(&info))
 			continue;
 		if (is_job_control_stop(info.si_signo))
 			stop_request = info.si_signo;

@@ -106,6 +106,14 @@ def test_ended_processes_give_their_rings_back_during_the_run(tmp_path, app):
     assert launches_by_line(tmp_path / "sh.1.attrib") == {SITE: 3}
 
 
+def test_a_file_size_limit_that_attrib_meets_does_not_signal_the_program(tmp_path, app):
+    # The abort leaves calls in the rings, which the launcher tries to append each second.
+    script = f"""prlimit --pid $PPID --fsize=0:; {app} launch 5 plugin absent
+        sleep 1.5; prlimit --pid $PPID --fsize=unlimited:; echo survived"""
+    assert attrib_in(tmp_path, "run", "-o", "a.attrib", "sh", "-c", script).stdout == "survived\n"
+    assert launches_by_line(tmp_path / "a.attrib") == {SITE: 5}
+
+
 def test_an_empty_profile_says_why(tmp_path, app):
     assert "never initialised CUDA" in attrib_in(tmp_path, "run", app).stderr
     gated = attrib_in(tmp_path, "run", "--capture-range", "profiler-api", app, "launch", 1)
