@@ -2,6 +2,7 @@
 
 #include "attrib/commands/symbol_options.h"
 #include "attrib/record/child.h"
+#include "attrib/record/descriptors.h"
 #include "attrib/record/hook_environment.h"
 #include "attrib/record/job.h"
 #include "attrib/record/libraries.h"
@@ -218,6 +219,7 @@ static int run_main(void *options, int operand_count, char **argv)
 		return command_misused(&run_command, "name the program to run");
 	if (!hook_environment_check_capture_range(settings->capture_range, &err))
 		return command_misused(&run_command, "%s", err.message);
+	descriptors_reserve_standard();
 	if (!(plan.program = program_find(argv[0], &exists, &err)))
 		return refuse(&err, exists ? STATUS_CANNOT_EXECUTE : STATUS_NOT_FOUND);
 	if (!prepare(&plan, settings, argv, &err))

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "attrib/record/descriptors.h"
 #include "attrib/record/interrupt.h"
 #include "attrib/record/witness.h"
 #include "attrib/util/cleanup.h"
@@ -94,18 +95,6 @@ static pid_t start(const char *path, char *const *argv, char *const *environment
 	return -1;
 }
 
-/* The other end of a pipe must see it close when the program closes it. */
-static void release_standard_streams(void)
-{
-	int null = open("/dev/null", O_RDWR);
-	if (null < 0)
-		return;
-	dup2(null, STDIN_FILENO);
-	dup2(null, STDOUT_FILENO);
-	if (null > STDERR_FILENO)
-		close(null);
-}
-
 static bool is_job_control_stop(int signal)
 {
 	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
@@ -190,7 +179,7 @@ bool child_run(const char *path, char *const *argv, char *const *environment,
 		restore_signals(&inherited);
 		return false;
 	}
-	release_standard_streams();
+	descriptors_release_inherited();
 
 	int status = follow(child, witness, chore);
 	outcome->pid = child;

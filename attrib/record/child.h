@@ -20,6 +20,7 @@ struct child_chore {
 };
 
 /* Returns when the program has ended. If it cannot be started, returns false with 125, 126 or 127
- * in `status`. Afterwards stdin and stdout are /dev/null, and signals are as interrupt.h says. */
+ * in `status`. Afterwards descriptors are as descriptors.h says, and signals as interrupt.h does.
+ */
 bool child_run(const char *path, char *const *argv, char *const *environment,
 	       struct child_chore chore, struct child_outcome *outcome, struct error *err);

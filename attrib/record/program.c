@@ -166,14 +166,6 @@ static void inspect(struct program *program)
 	elf_end(elf);
 }
 
-/* The caller may have closed stdin or stdout, and the launcher later replaces both. */
-static int open_above_standard_streams(const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-}
-
 struct program *program_find(const char *name, bool *exists, struct error *err)
 {
 	char *path = locate(name, exists, err);
@@ -183,7 +175,7 @@ struct program *program_find(const char *name, bool *exists, struct error *err)
 	struct program *program = g_new0(struct program, 1);
 	program->path = path;
 	program->real_path = realpath(path, NULL);
-	program->fd = open_above_standard_streams(path);
+	program->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	program->run_paths = g_new0(char *, 1);
 	inspect(program);
 	return program;

@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "attrib/record/descriptors.h"
+
 #define NAME "signal-witness"
 /* Slurm signals a step's processes one after another. */
 #define PATIENCE_NS 20000000
@@ -55,9 +57,8 @@ struct witness *witness_create(void)
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-			if (fd != ends[1])
-				close(fd);
+		descriptors_release_inherited();
+		close(STDERR_FILENO);
 		take_another_name();
 		answer_questions(ends[1]);
 		_exit(0);

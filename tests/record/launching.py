@@ -74,10 +74,10 @@ def state_of(pid):
 
 
 @contextlib.contextmanager
-def started(folder, *args, env=None):
+def started(folder, *args, env=None, redirections=""):
     """`attrib ARGS` in a process group of its own, once its program has printed a first line."""
     with subprocess.Popen(
-        [ATTRIB, *map(str, args)],
+        ["sh", "-c", f'exec "$@" {redirections}', "-", ATTRIB, *map(str, args)],
         cwd=folder,
         # The rings of a killed run would otherwise stay in /dev/shm.
         env=environment(STANDIN | {"ATTRIB_RINGS": folder.parent} | (env or {})),

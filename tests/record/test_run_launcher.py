@@ -55,8 +55,10 @@ def test_the_status_survives_an_ignored_sigchld(tmp_path):
     run(*command, cwd=tmp_path, env=STANDIN, status=1)
 
 
-def test_a_pipe_closes_when_the_program_closes_it(tmp_path):
-    with started(tmp_path, "run", "sh", "-c", "echo ready; exec >&-; read line") as process:
+@pytest.mark.parametrize(("redirections", "fd"), [("", 1), ("3>&1 >/dev/null", 3)])
+def test_a_pipe_closes_when_the_program_closes_it(tmp_path, redirections, fd):
+    script = f"echo ready >&{fd}; exec {fd}>&-; read line"
+    with started(tmp_path, "run", "sh", "-c", script, redirections=redirections) as process:
         assert process.stdout.read() == ""
         assert process.poll() is None
 
@@ -137,6 +139,15 @@ def test_each_signal_reaches_the_program_once(tmp_path, send):
         os.kill(process.pid, signal.SIGRTMAX)
         assert process.stdout.read() == ""
         assert process.wait() == 0
+
+
+def test_closed_streams_stay_closed_and_a_signal_still_comes_once(tmp_path):
+    script = 'test ! -e /proc/$$/fd/0 -a ! -e /proc/$$/fd/1 && exec "$@" >&3'
+    command = ["run", "sh", "-c", script, "-", sys.executable, "-c", COUNTS_SIGNALS]
+    with started(tmp_path, *command, redirections="3>&1 <&- >&-") as process:
+        os.killpg(process.pid, signal.SIGRTMIN)
+        os.kill(process.pid, signal.SIGRTMAX)
+        assert process.stdout.read() == f"{int(signal.SIGRTMIN)}\n"
 
 
 def test_sigterm_ends_the_program_and_the_profile_is_saved(tmp_path, app):
