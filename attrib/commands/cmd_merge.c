@@ -1,7 +1,7 @@
 #include "attrib/commands/command.h"
 #include "attrib/record/inputs.h"
-#include "attrib/record/interrupt.h"
 #include "attrib/record/output_path.h"
+#include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
 
 struct merge_settings {
@@ -50,16 +50,17 @@ static int merge_main(void *options, int operand_count, char **operands)
 		return command_misused(&merge_command, "name the profiles to merge");
 
 	progress_set_muted(settings->quiet);
-	interrupt_protect_saving();
+	interrupt_catch();
 	g_autoptr(GPtrArray) paths = inputs_resolve(operand_count, operands, &err);
 	bool merged = paths && merge(settings, paths, &err);
 	progress_clear();
 	if (!merged)
-		return command_fail(&err);
-	if (!settings->quiet)
+		command_fail(&err);
+	else if (!settings->quiet)
 		command_note("merged %u profile%s into %s", paths->len, paths->len == 1 ? "" : "s",
 			     settings->output);
-	return STATUS_OK;
+	interrupt_die_if_ctrl_c();
+	return merged ? STATUS_OK : STATUS_FAILURE;
 }
 
 #define AT(field) offsetof(struct merge_settings, field)

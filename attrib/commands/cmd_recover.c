@@ -1,7 +1,7 @@
 #include "attrib/commands/symbol_options.h"
-#include "attrib/record/interrupt.h"
 #include "attrib/record/output_path.h"
 #include "attrib/record/spool_folder.h"
+#include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
 #include "attrib/views/run_summary.h"
 
@@ -91,10 +91,16 @@ static int recover_main(void *options, int operand_count, char **operands)
 		return command_fail(&err);
 
 	progress_set_muted(settings->quiet);
-	interrupt_protect_saving();
-	for (int i = 0; i < operand_count && !(i > 0 && interrupt_requested()); i++)
-		if (!recover(settings, operands[i], operand_count == 1, &err))
+	interrupt_catch();
+	int done = 0;
+	for (; done < operand_count && !interrupt_requested(); done++)
+		if (!recover(settings, operands[done], operand_count == 1, &err))
 			status = command_fail(&err);
+	if (done < operand_count) {
+		error_set(&err, "interrupted before %s", operands[done]);
+		status = command_fail(&err);
+	}
+	interrupt_die_if_ctrl_c();
 	return status;
 }
 

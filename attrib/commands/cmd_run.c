@@ -9,6 +9,7 @@
 #include "attrib/record/output_path.h"
 #include "attrib/record/run_description.h"
 #include "attrib/record/spool_folder.h"
+#include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
 #include "attrib/util/text.h"
 #include "attrib/views/run_summary.h"
@@ -207,6 +208,17 @@ static int refuse(const struct error *err, int status)
 	return status;
 }
 
+static int fail_to_save(const struct plan *plan, const struct error *err, int program_status)
+{
+	command_fail(err);
+	if (g_file_test(plan->spool, G_FILE_TEST_IS_DIR))
+		command_note(
+			"the recording is kept. `attrib recover %s` makes its profile; add -o to "
+			"put that elsewhere",
+			plan->spool);
+	return program_status ? program_status : STATUS_RUN_FAILED;
+}
+
 static int run_main(void *options, int operand_count, char **argv)
 {
 	const struct run_settings *settings = options;
@@ -228,15 +240,10 @@ static int run_main(void *options, int operand_count, char **argv)
 		return refuse(&err, outcome.status);
 
 	progress_set_muted(settings->quiet || plan.description->run.rank >= 0);
-	if (save(&plan, settings, &err))
-		return outcome.status;
-	command_fail(&err);
-	if (g_file_test(plan.spool, G_FILE_TEST_IS_DIR))
-		command_note(
-			"the recording is kept. `attrib recover %s` makes its profile; add -o to "
-			"put that elsewhere",
-			plan.spool);
-	return outcome.status ? outcome.status : STATUS_RUN_FAILED;
+	int status = save(&plan, settings, &err) ? outcome.status
+						 : fail_to_save(&plan, &err, outcome.status);
+	interrupt_die_if_ctrl_c();
+	return status;
 }
 
 #define AT(field) offsetof(struct run_settings, field)

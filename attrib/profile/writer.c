@@ -10,6 +10,7 @@
 #include "attrib/profile/event_sorter.h"
 #include "attrib/profile/summarize.h"
 #include "attrib/profile/tables.h"
+#include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
 
 #define SORT_BATCH_EVENTS (1 << 20) /* 48 MB */
@@ -198,6 +199,8 @@ static bool write_block(void *context, const struct profile_event *events, size_
 	size_t size;
 	const void *block = block_encode(sink->codec, events, count, &size);
 
+	if (interrupt_requested())
+		return error_set(err, "interrupted");
 	progress_show("writing the profile", sink->written, sink->writer->event_count);
 	sink->written += count;
 	summarizer_add(sink->summarizer, events, count);

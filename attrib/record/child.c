@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 
 #include "attrib/record/descriptors.h"
-#include "attrib/record/interrupt.h"
 #include "attrib/record/witness.h"
 #include "attrib/util/cleanup.h"
+#include "attrib/util/interrupt.h"
 
 enum {
 	CANNOT_START = 125,
@@ -118,10 +118,27 @@ static bool is_own(const siginfo_t *info)
 	return info->si_code == SI_USER && info->si_pid == getpid();
 }
 
-static void pass_on(pid_t child, const siginfo_t *info, struct witness *witness)
+/* From the terminal, or sent as the terminal would: to a group that holds attrib's caller too. */
+static bool is_ctrl_c(const siginfo_t *info, bool reached_group)
 {
-	bool reached_group = witness_saw(witness, info->si_signo);
+	return info->si_signo == SIGINT &&
+	       (info->si_code == SI_KERNEL || (reached_group && getpgid(getppid()) == getpgrp()));
+}
 
+/* The program can be seen to end before attrib has taken its own copy of the signal. */
+static bool ctrl_c_is_pending(struct witness *witness)
+{
+	sigset_t just_this;
+	siginfo_t info;
+
+	sigemptyset(&just_this);
+	sigaddset(&just_this, SIGINT);
+	return sigtimedwait(&just_this, &info, &(struct timespec){0}) == SIGINT &&
+	       is_ctrl_c(&info, witness_saw(witness, SIGINT));
+}
+
+static void pass_on(pid_t child, const siginfo_t *info, bool reached_group)
+{
 	if (reached_group && getpgid(child) == getpgrp())
 		return;
 	if (info->si_code == SI_QUEUE)
@@ -130,8 +147,8 @@ static void pass_on(pid_t child, const siginfo_t *info, struct witness *witness)
 		kill(child, info->si_signo);
 }
 
-/* Returns the wait status. */
-static int follow(pid_t child, struct witness *witness, struct child_chore chore)
+/* Returns the wait status. `*ctrl_c` tells whether the last SIGINT so far was a Ctrl-C. */
+static int follow(pid_t child, struct witness *witness, struct child_chore chore, bool *ctrl_c)
 {
 	int stop_request = 0;
 	bool stopped = false;
@@ -162,7 +179,10 @@ static int follow(pid_t child, struct witness *witness, struct child_chore chore
 			stop_request = info.si_signo;
 		else if (info.si_signo == SIGCONT)
 			stop_request = 0;
-		pass_on(child, &info, witness);
+		bool reached_group = witness_saw(witness, received);
+		if (received == SIGINT)
+			*ctrl_c = is_ctrl_c(&info, reached_group);
+		pass_on(child, &info, reached_group);
 	}
 }
 
@@ -181,11 +201,14 @@ bool child_run(const char *path, char *const *argv, char *const *environment,
 	}
 	descriptors_release_inherited();
 
-	int status = follow(child, witness, chore);
+	bool ctrl_c = false;
+	int status = follow(child, witness, chore, &ctrl_c);
 	outcome->pid = child;
 	outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
-	interrupt_protect_saving();
+	if (outcome->signal == SIGINT && (ctrl_c || ctrl_c_is_pending(witness)))
+		interrupt_note_ctrl_c();
+	interrupt_catch_after_program();
 	sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
 	return true;
 }

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "attrib/record/interrupt.h"
 #include "attrib/record/output_path.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/record/spool_import.h"
+#include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
 #include "attrib/util/text.h"
 

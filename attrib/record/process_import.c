@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "attrib/record/interrupt.h"
 #include "attrib/record/samples.h"
+#include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
 
 #define RECORDS_BETWEEN_CHECKS 1024

@@ -60,14 +60,14 @@ def read_terminal(terminal, until=None):
 
 
 @pytest.mark.parametrize(
-    ("case", "statuses", "launches", "last_words"),
+    ("case", "status", "launches", "last_words"),
     [
-        ("until_signalled", (128 + signal.SIGINT, -signal.SIGINT), 3, ""),
-        ("counts_interrupts", (0,), 5, "1 interrupt"),
+        ("until_signalled", -signal.SIGINT, 3, ""),
+        ("counts_interrupts", 0, 5, "1 interrupt"),
     ],
 )
 def test_ctrl_c_reaches_the_program_once_and_still_gives_a_report(
-    backend, case, statuses, launches, last_words, tmp_path
+    backend, case, status, launches, last_words, tmp_path
 ):
     terminal, other_side = pty.openpty()
     profile = tmp_path / "guest.attrib"
@@ -77,7 +77,7 @@ def test_ctrl_c_reaches_the_program_once_and_still_gives_a_report(
         os.write(terminal, b"\x03")
         screen = read_terminal(terminal)
     os.close(terminal)
-    assert process.returncode in statuses
+    assert process.returncode == status
     assert last_words in screen
     assert "guest.cu:" in screen
     assert report(profile)["totals"]["launches"] == launches

@@ -1,13 +1,11 @@
 """The program runs as it would without attrib: streams, status, signals and the terminal."""
 
 import os
-import pty
-import select
 import signal
 import sys
 
 import pytest
-from harness import ATTRIB, environment, run
+from harness import ATTRIB, run
 from launching import (
     SITE,
     STANDIN,
@@ -173,29 +171,3 @@ def test_a_stopped_job_stops_and_continues_as_one(tmp_path, send):
         wait_until(lambda: all(state_of(pid) != "T" for pid in both))
         os.kill(process.pid, signal.SIGRTMAX)
         assert process.wait() == 0
-
-
-def read_until(terminal, text):
-    seen = b""
-    while text not in seen:
-        assert select.select([terminal], [], [], 60)[0], seen
-        seen += os.read(terminal, 4096)
-    return seen.decode()
-
-
-def test_the_program_has_the_terminal_and_ctrl_c_still_gives_a_report(tmp_path, app):
-    script = f"read count < /dev/tty; test -t 1 && exec {app} launch $count ready sleep 60000"
-    pid, terminal = pty.fork()
-    if pid == 0:
-        os.chdir(tmp_path)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        os.execve(ATTRIB, [ATTRIB, "run", "sh", "-c", script], environment(STANDIN))
-    try:
-        os.write(terminal, b"17\n")
-        read_until(terminal, b"ready")
-        os.write(terminal, b"\x03")
-        assert f"launches.c:{SITE}" in read_until(terminal, b"Saved sh.1.attrib")
-        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 128 + signal.SIGINT
-    finally:
-        os.close(terminal)
-    assert launches_by_line(tmp_path / "sh.1.attrib") == {SITE: 17}
