@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <signal.h>
 
 #include "attrib/commands/symbol_options.h"
@@ -184,6 +185,13 @@ static void announce(const struct plan *plan, const struct profile *profile)
 
 static bool save(const struct plan *plan, const struct run_settings *settings, struct error *err)
 {
+	if (access(plan->spool, F_OK) != 0 && errno == ENOENT)
+		return error_set(
+			err,
+			"the recording is lost, because %s was removed or moved while the program "
+			"ran. Give -o a place that the program leaves alone",
+			plan->spool);
+
 	g_autofree char *original = program_path_if_replaced(plan->program);
 	/* The other options are in the run's description. */
 	struct import_options options = {
@@ -191,7 +199,8 @@ static bool save(const struct plan *plan, const struct run_settings *settings, s
 		.replaced_binary = plan->program->real_path,
 		.original_binary = original,
 	};
-	AUTO(profile_writer) *writer = profile_writer_create(plan->output, err);
+	/* A scheduler often kills attrib here, and what is left then goes with the spool. */
+	AUTO(profile_writer) *writer = profile_writer_create_in(plan->spool, plan->output, err);
 	AUTO(profile) *profile = writer ? spool_convert(writer, plan->spool, plan->output, &options,
 							settings->force, settings->keep_spool, err)
 					: NULL;

@@ -41,7 +41,7 @@ static bool cannot_write(const struct profile_writer *writer, struct error *err)
 static bool create_temporary(struct profile_writer *writer, const char *directory,
 			     struct error *err)
 {
-	g_autofree char *path = g_build_filename(directory, ".attrib-XXXXXX", NULL);
+	g_autofree char *path = g_build_filename(directory, PROFILE_DRAFT_PREFIX "XXXXXX", NULL);
 	AUTO_CLOSE int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0666);
 
 	if (fd < 0)
@@ -52,13 +52,20 @@ static bool create_temporary(struct profile_writer *writer, const char *director
 
 struct profile_writer *profile_writer_create(const char *path, struct error *err)
 {
+	g_autofree char *drafts = path ? g_path_get_dirname(path) : g_strdup(g_get_tmp_dir());
+
+	return profile_writer_create_in(drafts, path, err);
+}
+
+struct profile_writer *profile_writer_create_in(const char *drafts, const char *path,
+						struct error *err)
+{
 	AUTO(profile_writer) *writer = g_new0(struct profile_writer, 1);
-	g_autofree char *directory = path ? g_path_get_dirname(path) : g_strdup(g_get_tmp_dir());
 
 	writer->profile = tables_create(path ? path : "a temporary profile");
-	writer->sorter = event_sorter_create(directory, SORT_BATCH_EVENTS);
+	writer->sorter = event_sorter_create(drafts, SORT_BATCH_EVENTS);
 	writer->files_with_text = g_hash_table_new(NULL, NULL);
-	if ((path && !create_temporary(writer, directory, err)) ||
+	if ((path && !create_temporary(writer, drafts, err)) ||
 	    !database_create(writer->temporary_path, &writer->profile->db, err) ||
 	    !tables_create_schema(writer->profile, err)) {
 		cannot_write(writer, err);

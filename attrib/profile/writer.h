@@ -4,11 +4,17 @@
 
 #include "attrib/profile/profile.h"
 
+/* How the names of temporary files start. Only a kill leaves one behind. */
+#define PROFILE_DRAFT_PREFIX ".attrib-"
+
 struct profile_writer;
 
 /* Writes under a temporary name beside `path`. With a NULL path the profile has no name, and is
  * for profile_writer_finish_and_open. */
 struct profile_writer *profile_writer_create(const char *path, struct error *err);
+/* The same, with the temporary files in `drafts`, a folder on the file system of `path`. */
+struct profile_writer *profile_writer_create_in(const char *drafts, const char *path,
+						struct error *err);
 /* Leaves nothing behind unless the writer was finished. */
 void profile_writer_destroy(struct profile_writer *writer);
 DEFINE_AUTO(profile_writer)

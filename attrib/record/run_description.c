@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <sys/stat.h>
 
+#include "attrib/profile/writer.h"
+
 #define MAX_FILE_BYTES (16 << 20)
 
 struct run_description *run_description_create(void)
@@ -107,7 +109,8 @@ bool run_description_write(const struct run_description *description, const char
 			   struct error *err)
 {
 	g_autofree char *path = g_build_filename(spool, RUN_DESCRIPTION_NAME, NULL);
-	g_autofree char *draft = g_strconcat(path, ".new", NULL);
+	g_autofree char *draft =
+		g_build_filename(spool, PROFILE_DRAFT_PREFIX RUN_DESCRIPTION_NAME, NULL);
 	json_auto_t *json = to_json(description);
 	g_autofree char *text = json_dumps(json, JSON_INDENT(1));
 	g_autoptr(GError) failure = NULL;

@@ -115,6 +115,15 @@ void spool_folder_salvage_ended(const char *folder, GHashTable *done)
 	}
 }
 
+static void add_drafts(GPtrArray *paths, const char *folder)
+{
+	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; entries && (name = g_dir_read_name(entries));)
+		if (g_str_has_prefix(name, PROFILE_DRAFT_PREFIX))
+			g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+}
+
 bool spool_folder_remove(const char *folder, struct error *err)
 {
 	g_autoptr(GPtrArray) paths = spool_folder_list(folder, err);
@@ -123,6 +132,7 @@ bool spool_folder_remove(const char *folder, struct error *err)
 
 	for (unsigned i = 0; i < paths->len; i++)
 		ring_discard(paths->pdata[i]);
+	add_drafts(paths, folder);
 	g_ptr_array_add(paths, g_build_filename(folder, SAVED_STACKS_NAME, NULL));
 	g_ptr_array_add(paths, g_build_filename(folder, RUN_DESCRIPTION_NAME, NULL));
 	for (unsigned i = 0; i < paths->len; i++)

@@ -1,4 +1,4 @@
-"""Ctrl-C stops the script around attrib as it would without it, and costs no data."""
+"""Ctrl-C stops the script around attrib as it would without it, and no signal costs data."""
 
 import contextlib
 import os
@@ -136,3 +136,13 @@ def test_ctrl_c_while_a_run_is_saved_stops_the_script_and_keeps_the_spool(tmp_pa
     assert names_in(tmp_path) == ["a.attrib.spool"]
     attrib_in(tmp_path, "recover", "a.attrib")
     assert launches_by_line(tmp_path / "a.attrib") == {SITE: 6}
+
+
+def test_a_kill_while_a_run_is_saved_leaves_nothing_but_the_spool(tmp_path, app):
+    script = f"{app} launch 6 ready sleep 60000 & read line"
+    with started(tmp_path, "run", "-o", "a.attrib", "sh", "-c", script) as process:
+        process.stdin.close()
+        wait_for_a_draft(tmp_path)
+    assert names_in(tmp_path) == ["a.attrib.spool"]
+    attrib_in(tmp_path, "recover", "a.attrib")
+    assert names_in(tmp_path) == ["a.attrib"]

@@ -128,6 +128,11 @@ def test_a_profile_that_cannot_be_saved_leaves_the_spool(tmp_path, app):
     assert launches_by_line(tmp_path / "a.attrib.spool") == {SITE: 5}
 
 
+def test_a_program_that_cleans_its_folder_is_told_what_that_cost(tmp_path):
+    result = attrib_in(tmp_path, "run", "sh", "-c", "rm -r ./*", status=125)
+    assert "sh.1.attrib.spool was removed" in result.stderr
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_each_signal_reaches_the_program_once(tmp_path, send):
     with started(tmp_path, "run", "-q", sys.executable, "-c", COUNTS_SIGNALS) as process:
