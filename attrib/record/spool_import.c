@@ -144,17 +144,18 @@ static GPtrArray *list_files(const char *path, struct error *err)
 static struct run_description *read_description(struct profile_writer *writer, const char *folder,
 						bool has_files, struct error *err)
 {
-	struct run_description *description = run_description_read(folder, err);
+	AUTO(run_description) *description = run_description_read(folder, err);
 
-	if (description)
-		return description;
-	if (!has_files) {
+	/* Other tools write a run.json too, and `recover` removes a spool's. */
+	if (!has_files && !(description && description->launcher_pid)) {
 		error_set(
 			err,
 			"it is a folder, but no spool. Name the profiles in it, as in %s/*.attrib",
 			folder);
 		return NULL;
 	}
+	if (description)
+		return g_steal_pointer(&description);
 	import_note(writer, 0, "The run's exit status and rules are unknown: %s.", err->message);
 	return run_description_create();
 }

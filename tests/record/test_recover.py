@@ -68,6 +68,13 @@ def test_what_is_no_spool(tmp_path, operand, message):
     assert names_in(tmp_path) == ["folder", "text"]
 
 
+def test_another_tools_run_json_does_not_make_a_spool(tmp_path):
+    (tmp_path / "run.json").write_text('{"learning_rate": 0.1}')
+    for command in ("recover", "report"):
+        assert "no spool" in attrib(command, tmp_path, status=1).stderr
+    assert names_in(tmp_path) == ["run.json"]
+
+
 @pytest.mark.parametrize("name", ["run.json", "symbols.attrib"])
 def test_a_damaged_side_file_costs_no_launch(kept, name):
     (kept / name).write_text('{"program": ')
