@@ -7,6 +7,7 @@
 #include "attrib/record/hook_environment.h"
 #include "attrib/record/job.h"
 #include "attrib/record/libraries.h"
+#include "attrib/record/lineage.h"
 #include "attrib/record/output_path.h"
 #include "attrib/record/run_description.h"
 #include "attrib/record/spool_folder.h"
@@ -164,6 +165,9 @@ static void announce(const struct plan *plan, const struct profile *profile)
 	int64_t rank = plan->description->run.rank;
 	struct error err;
 
+	/* Without the suffix it matches the spools of killed ranks too. */
+	if (all_ranks && g_str_has_suffix(all_ranks, PROFILE_SUFFIX))
+		all_ranks[strlen(all_ranks) - strlen(PROFILE_SUFFIX)] = '\0';
 	if (rank == 0)
 		command_note("saved %s, and each other rank saves its own. Next: attrib report %s",
 			     plan->output, all_ranks ? all_ranks : "FILE...");
@@ -199,10 +203,12 @@ static bool save(const struct plan *plan, const struct run_settings *settings, s
 		.replaced_binary = plan->program->real_path,
 		.original_binary = original,
 	};
+	/* `recover` may have made a profile of the run so far. */
+	bool replace = settings->force || lineage_of(plan->output) == LINEAGE_SAME_RUN;
 	/* A scheduler often kills attrib here, and what is left then goes with the spool. */
 	AUTO(profile_writer) *writer = profile_writer_create_in(plan->spool, plan->output, err);
 	AUTO(profile) *profile = writer ? spool_convert(writer, plan->spool, plan->output, &options,
-							settings->force, settings->keep_spool, err)
+							replace, settings->keep_spool, err)
 					: NULL;
 
 	progress_clear();

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "attrib/record/lineage.h"
 #include "attrib/record/output_path.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/record/spool_import.h"
@@ -30,7 +31,16 @@ static char *profile_of_spool(const char *path)
 	return g_strndup(plain, strlen(plain) - strlen(SPOOL_FOLDER_SUFFIX));
 }
 
-/* Profiles, and the spools that have none, in natural order. */
+static bool stands_for_its_name(const char *name)
+{
+	g_autofree char *profile = profile_of_spool(name);
+
+	if (!profile)
+		return lineage_of(name) != LINEAGE_SPOOL_IS_LATER;
+	return access(profile, F_OK) != 0 || lineage_of(profile) == LINEAGE_SPOOL_IS_LATER;
+}
+
+/* Profiles, and the spools of runs that have none, in natural order. */
 static GPtrArray *list_here(void)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -38,8 +48,7 @@ static GPtrArray *list_here(void)
 	int count = scandir(".", &entries, is_named_like_input, versionsort);
 
 	for (int i = 0; i < count; i++) {
-		g_autofree char *profile = profile_of_spool(entries[i]->d_name);
-		if (!profile || access(profile, F_OK) != 0)
+		if (stands_for_its_name(entries[i]->d_name))
 			g_ptr_array_add(names, g_strdup(entries[i]->d_name));
 		free(entries[i]);
 	}
@@ -129,7 +138,31 @@ static char *existing_input(const char *operand, struct error *err)
 	return g_file_test(spool, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&spool) : NULL;
 }
 
-/* `job.rank*` names a kept spool beside its profile, and that run must count once. */
+static bool is_among(GHashTable *identities, const char *path)
+{
+	g_autofree char *identity = identity_of(path);
+
+	return identity && g_hash_table_contains(identities, identity);
+}
+
+/* `job.rank*` names a spool beside its profile, and only one of them must count. */
+static bool gives_way(const char *path, GHashTable *named)
+{
+	g_autofree char *profile = profile_of_spool(path);
+	if (profile && is_among(named, profile))
+		return lineage_of(profile) != LINEAGE_SPOOL_IS_LATER;
+	if (lineage_of(path) != LINEAGE_SPOOL_IS_LATER)
+		return false;
+
+	g_autofree char *spool = g_strconcat(path, SPOOL_FOLDER_SUFFIX, NULL);
+	g_autofree char *name = text_visible(path);
+	bool spool_is_named = is_among(named, spool);
+	fprintf(stderr,
+		"attrib: %s %s, which is from an earlier run than %s" SPOOL_FOLDER_SUFFIX "\n",
+		spool_is_named ? "leaving out" : "reading", name, name);
+	return spool_is_named;
+}
+
 static GPtrArray *without_repeats(int count, char *const *operands, struct error *err)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -143,13 +176,12 @@ static GPtrArray *without_repeats(int count, char *const *operands, struct error
 		if (!identity || g_hash_table_add(seen, identity))
 			g_ptr_array_add(paths, g_steal_pointer(&path));
 	}
-	for (unsigned i = paths->len; i-- > 0;) {
-		g_autofree char *profile = profile_of_spool(paths->pdata[i]);
-		g_autofree char *identity = identity_of(profile);
-		if (identity && paths->len > 1 && g_hash_table_contains(seen, identity))
-			g_ptr_array_remove_index(paths, i);
-	}
-	return g_steal_pointer(&paths);
+
+	GPtrArray *chosen = g_ptr_array_new_with_free_func(g_free);
+	for (unsigned i = 0; i < paths->len; i++)
+		if (!gives_way(paths->pdata[i], seen) || paths->len == 1)
+			g_ptr_array_add(chosen, g_strdup(paths->pdata[i]));
+	return chosen;
 }
 
 GPtrArray *inputs_resolve(int operand_count, char *const *operands, struct error *err)

@@ -67,7 +67,7 @@ def test_attrib_under_mpirun(tmp_path, app):
     result = mpirun(tmp_path, ATTRIB, "run", "-o", "job.attrib", "--", app, "launch", "rank")
     ranks = [tmp_path / f"job.rank{rank}.attrib" for rank in range(8)]
     assert sorted(tmp_path.iterdir()) == ranks
-    assert result.stderr.count("attrib report job.rank*.attrib") == 1
+    assert result.stderr.count("attrib report job.rank*\n") == 1
     assert "GPU time" not in result.stderr
     assert launches_by_line(*ranks) == {SITE: 36}
     assert report(cwd=tmp_path)["totals"]["processes"] == 8
@@ -95,6 +95,19 @@ def test_a_failing_rank_costs_no_ranks_launches(tmp_path, app):
         until [ $(ls done | wc -l) = 8 ]; do sleep 0.05; done; exit 42"""
     mpirun(tmp_path, ATTRIB, "run", "-o", "job.attrib", "sh", "-c", script, status=42)
     assert launches_by_line(*tmp_path.glob("job.rank*")) == {SITE: 36}
+
+
+def test_a_killed_rerun_is_not_hidden_by_the_profile_that_it_was_to_replace(tmp_path, app):
+    for env in (OPEN_MPI, SRUN):
+        attrib_in(tmp_path, "run", "-o", "job.attrib", app, "launch", 1, env=env)
+    attrib_in(tmp_path, "run", "-f", "-o", "job.attrib", app, "launch", 20, env=OPEN_MPI)
+    kill_run(tmp_path, "job.attrib", app, "launch", 30, options=["-f"], env=SRUN)
+    assert launches_by_line(*tmp_path.glob("job.rank*")) == {SITE: 50}
+    assert report(cwd=tmp_path)["totals"]["launches"] == 50
+
+    old = attrib_in(tmp_path, "report", "job.rank3.attrib")
+    assert "1 kernel;" in old.stdout
+    assert "earlier run than job.rank3.attrib.spool" in old.stderr
 
 
 def test_a_larger_job_does_not_fill_in_an_earlier_jobs_names(tmp_path):

@@ -5,7 +5,16 @@ import shutil
 
 import pytest
 from harness import attrib, report
-from launching import SITE, attrib_in, kill_run, launches_by_line, names_in, query, warnings_of
+from launching import (
+    SITE,
+    attrib_in,
+    kill_run,
+    launches_by_line,
+    names_in,
+    query,
+    started,
+    warnings_of,
+)
 
 
 def contents(folder):
@@ -40,6 +49,16 @@ def test_a_killed_run_is_read_in_place_and_then_recovered(tmp_path, app):
     assert launches_by_line(tmp_path / "a.attrib") == {SITE: 1000}
     assert query(tmp_path / "a.attrib", "SELECT exit_status, elapsed_ns > 0 FROM runs") == [(-1, 1)]
     assert warnings_of(tmp_path / "a.attrib")
+
+
+def test_a_run_replaces_a_profile_that_was_recovered_while_it_ran(tmp_path, app):
+    script = f"{app} launch 5 ready; read line; {app} launch 7"
+    with started(tmp_path, "run", "-o", "a.attrib", "sh", "-c", script) as process:
+        attrib_in(tmp_path, "recover", "a.attrib.spool")
+        process.communicate("\n")
+        assert process.returncode == 0
+    assert names_in(tmp_path) == ["a.attrib"]
+    assert launches_by_line(tmp_path / "a.attrib") == {SITE: 12}
 
 
 def test_recover_overwrites_only_when_forced(tmp_path, kept):
