@@ -1,5 +1,6 @@
 #include "attrib/commands/symbol_options.h"
 #include "attrib/record/output_path.h"
+#include "attrib/record/saved_stacks.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
@@ -47,6 +48,39 @@ static char *default_output(const char *spool)
 		stem, suffix && g_str_has_suffix(stem, PROFILE_SUFFIX) ? "" : PROFILE_SUFFIX, NULL);
 }
 
+/* A binary that gave no names here, and that the spool had not named before; or NULL. */
+static const char *find_missing_binary(const struct profile *profile, const char *spool)
+{
+	g_autofree char *saved = g_build_filename(spool, SAVED_STACKS_NAME, NULL);
+
+	if (access(saved, F_OK) == 0)
+		return NULL;
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_MODULES); id++) {
+		const struct profile_module *module = profile_module(profile, id);
+		bool unread = module->debug == MODULE_DEBUG_CHANGED ||
+			      module->debug == MODULE_DEBUG_UNREADABLE;
+		if (unread && module->path && g_path_is_absolute(module->path))
+			return module->path;
+	}
+	return NULL;
+}
+
+static void announce(const char *output, const char *spool, const char *missing_binary, bool whole)
+{
+	if (missing_binary)
+		command_note(
+			"saved %s, and kept %s: %s is missing here, or has changed. Where it is as "
+			"it ran, `attrib recover -f` names its frames",
+			output, spool, missing_binary);
+	else if (!whole)
+		command_note(
+			"saved %s, and kept %s: it is damaged, or its run may have more to add",
+			output, spool);
+	else
+		command_note("saved %s, and %s %s", output,
+			     access(spool, F_OK) == 0 ? "kept" : "removed", spool);
+}
+
 static bool recover(const struct recover_settings *settings, const char *operand, bool is_only,
 		    struct error *err)
 {
@@ -59,17 +93,24 @@ static bool recover(const struct recover_settings *settings, const char *operand
 	if (!output_path_check(output, settings->force, err))
 		return false;
 
+	bool whole = false;
 	AUTO(profile_writer) *writer = profile_writer_create(output, err);
 	AUTO(profile) *profile = writer ? spool_convert(writer, spool, output, &settings->import,
-							settings->force, settings->keep_spool, err)
+							settings->force, &whole, err)
 					: NULL;
 	progress_clear();
-	if (!profile || settings->quiet)
-		return profile != NULL;
+	if (!profile)
+		return false;
+
+	/* Such a spool gains no stacks either, since they would stand in for better ones. */
+	const char *missing = find_missing_binary(profile, spool);
+	if (!missing)
+		spool_retire(spool, profile, settings->keep_spool || !whole);
+	if (settings->quiet)
+		return true;
 	if (is_only && !run_summary_print(profile, stderr, err))
 		return false;
-	command_note("saved %s, and %s %s", output, access(spool, F_OK) == 0 ? "kept" : "removed",
-		     spool);
+	announce(output, spool, missing, whole);
 	return true;
 }
 

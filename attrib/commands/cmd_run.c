@@ -205,16 +205,20 @@ static bool save(const struct plan *plan, const struct run_settings *settings, s
 	};
 	/* `recover` may have made a profile of the run so far. */
 	bool replace = settings->force || lineage_of(plan->output) == LINEAGE_SAME_RUN;
+	bool whole = false;
 	/* A scheduler often kills attrib here, and what is left then goes with the spool. */
 	AUTO(profile_writer) *writer = profile_writer_create_in(plan->spool, plan->output, err);
 	AUTO(profile) *profile = writer ? spool_convert(writer, plan->spool, plan->output, &options,
-							replace, settings->keep_spool, err)
+							replace, &whole, err)
 					: NULL;
 
 	progress_clear();
-	if (profile && !settings->quiet)
+	if (!profile)
+		return false;
+	spool_retire(plan->spool, profile, settings->keep_spool || !whole);
+	if (!settings->quiet)
 		announce(plan, profile);
-	return profile != NULL;
+	return true;
 }
 
 static int refuse(const struct error *err, int status)

@@ -34,6 +34,11 @@ int64_t process_start_ns(int64_t pid)
 	return boot_ns + ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
 }
 
+bool host_is_another(const char *host)
+{
+	return host && !g_str_equal(host, g_get_host_name());
+}
+
 bool process_is_alive(const char *host, int64_t pid, int64_t seen_ns)
 {
 	if (g_strcmp0(host, g_get_host_name()) != 0)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "attrib/record/liveness.h"
 #include "attrib/record/samples.h"
 #include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
@@ -280,6 +281,25 @@ static void note_ending_of_file(const struct reading *reading, uint32_t process)
 			    offset, lost);
 }
 
+/* Rings are on the process's own host, where only a launcher that lived has emptied them. */
+static void note_other_host(struct reading *reading, uint32_t process)
+{
+	struct process_import *import = reading->import;
+	const char *host = profile_process(profile_writer_rows(import->writer), process)->host;
+	const struct profile_run *run = &import->description->run;
+	bool salvaged = run->exit_status >= 0 && g_strcmp0(host, run->host) == 0;
+
+	if (reading->survey.exited || salvaged || !host_is_another(host) ||
+	    !spool_reader_header(reading->reader)->rings[0])
+		return;
+	import->has_more_elsewhere = true;
+	import_note(
+		import->writer, process,
+		"The process ran on another host, and its last calls may be missing: it may still "
+		"be running, or have left them in that host's memory. Once it has ended, `attrib "
+		"recover -f` on that host makes a whole profile.");
+}
+
 static void note_late_records(struct profile_writer *writer, uint32_t process,
 			      struct late_records late)
 {
@@ -306,6 +326,7 @@ static void add_notes(struct reading *reading, uint32_t process)
 	if (fault)
 		import_note(writer, process, "The device reported %.100s.", fault);
 	note_ending_of_file(reading, process);
+	note_other_host(reading, process);
 	if (definitions_flaws(reading->definitions))
 		import_note(writer, process,
 			    "The spool has records that make no sense, so some work is missing or "

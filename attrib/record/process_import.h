@@ -17,6 +17,7 @@ struct process_import {
 	int64_t first_ns;
 	int64_t last_ns;
 	bool capture_began;
+	bool has_more_elsewhere; /* another host may hold, or be recording, more of the run */
 };
 
 /* Fails only if the profile cannot be written, or the user interrupts. */

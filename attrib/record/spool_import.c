@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "attrib/record/liveness.h"
 #include "attrib/record/process_import.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/util/progress.h"
@@ -184,7 +185,9 @@ static bool import_run(struct profile_writer *writer, const char *path,
 	if (!import_files(&import, files, err))
 		return false;
 	if (whole)
-		*whole = import.whole;
+		*whole = import.whole && !import.processes.has_more_elsewhere &&
+			 !(description->run.exit_status < 0 &&
+			   host_is_another(description->run.host));
 	return true;
 }
 
@@ -198,26 +201,28 @@ bool spool_import(struct profile_writer *writer, const char *path,
 }
 
 struct profile *spool_convert(struct profile_writer *writer, const char *folder, const char *output,
-			      const struct import_options *options, bool replace, bool keep,
+			      const struct import_options *options, bool replace, bool *whole,
 			      struct error *err)
 {
-	bool whole = false;
-	struct error ignored;
-
 	spool_folder_await_end(folder);
 	spool_folder_salvage(folder);
 	bool in_use = spool_folder_in_use(folder);
-	if (!spool_import(writer, folder, options, &whole, err) ||
+	if (!spool_import(writer, folder, options, whole, err) ||
 	    !profile_writer_finish(writer, replace, err))
 		return NULL;
-
+	*whole &= !in_use;
 	/* Opening it checks it, before its only source goes. */
-	struct profile *profile = profile_open(output, err);
-	if (!profile || !g_file_test(folder, G_FILE_TEST_IS_DIR))
-		return profile;
-	if (keep || in_use || !whole)
+	return profile_open(output, err);
+}
+
+void spool_retire(const char *folder, const struct profile *profile, bool keep)
+{
+	struct error ignored;
+
+	if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+		return;
+	if (keep)
 		saved_stacks_write(profile, folder, &ignored);
 	else
 		spool_folder_remove(folder, &ignored);
-	return profile;
 }

@@ -19,9 +19,11 @@ struct import_options {
 bool spool_import(struct profile_writer *writer, const char *path,
 		  const struct import_options *options, bool *whole, struct error *err);
 
-/* Salvages the folder's rings, and writes its profile into `writer`, which this finishes. The
- * folder is then removed; but if `keep` is set, or it holds what the profile lacks, it stays and
- * gains the symbolized stacks. Returns the profile, which is at `output`. */
+/* Salvages the folder's rings, and writes its profile into `writer`, which this finishes. Returns
+ * the profile, which is at `output`. */
 struct profile *spool_convert(struct profile_writer *writer, const char *folder, const char *output,
-			      const struct import_options *options, bool replace, bool keep,
+			      const struct import_options *options, bool replace, bool *whole,
 			      struct error *err);
+
+/* Removes a converted folder; with `keep`, it stays and gains the profile's symbolized stacks. */
+void spool_retire(const char *folder, const struct profile *profile, bool keep);

@@ -1,10 +1,13 @@
 """Spools that a killed run leaves, and how commands choose and read their operands."""
 
+import json
 import os
 import shutil
+import socket
 
 import pytest
 from harness import attrib, report
+from harness.spool import HEADER_BYTES, STRING, records, with_string
 from launching import (
     SITE,
     attrib_in,
@@ -59,6 +62,56 @@ def test_a_run_replaces_a_profile_that_was_recovered_while_it_ran(tmp_path, app)
         assert process.returncode == 0
     assert names_in(tmp_path) == ["a.attrib"]
     assert launches_by_line(tmp_path / "a.attrib") == {SITE: 12}
+
+
+def move_to_another_host(spool):
+    def rename(text):
+        return b"elsewhere" if text == socket.gethostname().encode() else text
+
+    description = spool / "run.json"
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"host": "elsewhere"}))
+    for file in spool.glob("*.spool"):
+        data = file.read_bytes()
+        moved = [
+            with_string(each, rename) if kind == STRING else each for kind, each in records(data)
+        ]
+        file.write_bytes(data[:HEADER_BYTES] + b"".join(moved))
+
+
+@pytest.mark.parametrize("process_ends", [False, True])
+def test_a_run_that_may_be_going_on_elsewhere_keeps_its_spool(tmp_path, app, process_ends):
+    rings = tmp_path / "rings"
+    rings.mkdir()
+    program = (
+        ["sh", "-c", f"{app} launch 9; echo; sleep 60"] if process_ends else [app, "launch", 9]
+    )
+    spool = kill_run(tmp_path, "a.attrib", *program, env={"ATTRIB_RINGS": rings})
+    shutil.rmtree(rings)
+    move_to_another_host(spool)
+    assert "kept a.attrib.spool" in attrib_in(tmp_path, "recover", spool.name).stderr
+    assert any(spool.glob("*.spool"))
+    assert ("another host" in warnings_of(tmp_path / "a.attrib")) != process_ends
+
+
+def test_a_run_that_was_seen_to_end_elsewhere_is_whole(tmp_path, app):
+    aborts = [app, "launch", 9, "plugin", "absent"]
+    attrib_in(tmp_path, "run", "--keep-spool", "-o", "a.attrib", *aborts, status=134)
+    move_to_another_host(tmp_path / "a.attrib.spool")
+    attrib_in(tmp_path, "recover", "-f", "a.attrib")
+    assert names_in(tmp_path) == ["a.attrib"]
+    assert "another host" not in warnings_of(tmp_path / "a.attrib")
+
+
+@pytest.mark.parametrize("options", [[], ["--keep-spool"]])
+def test_recovering_where_the_binary_is_not_does_not_cost_the_lines(tmp_path, app, options):
+    program = shutil.copy(app, tmp_path / "app")
+    spool = kill_run(tmp_path, "a.attrib", program, "launch", 9)
+    program.unlink()
+    assert f"{program} is missing" in attrib_in(tmp_path, "recover", *options, spool).stderr
+    shutil.copy(app, program)
+    attrib_in(tmp_path, "recover", "-f", spool)
+    assert launches_by_line(tmp_path / "a.attrib") == {SITE: 9}
+    assert not spool.exists()
 
 
 def test_recover_overwrites_only_when_forced(tmp_path, kept):
