@@ -7,6 +7,7 @@
 
 #include "attrib/record/lineage.h"
 #include "attrib/record/output_path.h"
+#include "attrib/record/process_import.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/record/spool_import.h"
 #include "attrib/util/interrupt.h"
@@ -201,6 +202,26 @@ static bool add_one(struct profile_writer *writer, const char *path, struct erro
 			   error_wrap(err, "cannot merge %s", path));
 }
 
+/* As when `*.attrib` names a merged profile beside its ranks. */
+static void note_repeated_processes(struct profile_writer *writer)
+{
+	const struct profile *rows = profile_writer_rows(writer);
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (uint32_t id = 1; id <= profile_count(rows, TABLE_PROCESSES); id++) {
+		const struct profile_process *process = profile_process(rows, id);
+		/* Equal strings share one pointer. */
+		char *identity =
+			g_strdup_printf("%p %u %" PRId64 " %" PRId64, (const void *)process->host,
+					process->pid, process->rank, process->start_ns);
+		if (!g_hash_table_add(seen, identity))
+			import_note(writer, id,
+				    "The process is in more than one input, and counts each time. "
+				    "Leave out a copy, or a merged profile that is named beside "
+				    "its ranks.");
+	}
+}
+
 bool inputs_add(struct profile_writer *writer, const GPtrArray *paths, struct error *err)
 {
 	bool added = true;
@@ -211,6 +232,8 @@ bool inputs_add(struct profile_writer *writer, const GPtrArray *paths, struct er
 					      : add_one(writer, paths->pdata[i], err);
 	}
 	progress_clear();
+	if (added && paths->len > 1)
+		note_repeated_processes(writer);
 	return added;
 }
 

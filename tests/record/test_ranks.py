@@ -6,7 +6,16 @@ import sys
 
 import pytest
 from harness import ATTRIB, check_rows_add_up, report, run
-from launching import SITE, STANDIN, attrib_in, kill_run, launches_by_line, names_in, query
+from launching import (
+    SITE,
+    STANDIN,
+    attrib_in,
+    kill_run,
+    launches_by_line,
+    names_in,
+    query,
+    warnings_of,
+)
 
 SRUN = {"SLURM_PROCID": 3, "SLURM_STEP_NUM_TASKS": 8}
 TORCHRUN = {"RANK": 5, "WORLD_SIZE": 8, "TORCHELASTIC_RUN_ID": "none"}
@@ -76,6 +85,8 @@ def test_attrib_under_mpirun(tmp_path, app):
     merged = report(tmp_path / "job.attrib")
     assert merged == report(*ranks)
     check_rows_add_up(merged)
+    assert "more than one input" not in warnings_of(*ranks)
+    assert "and 5 more: The process is in more than one input" in warnings_of(*tmp_path.iterdir())
 
 
 @needs_mpirun
