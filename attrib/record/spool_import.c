@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "attrib/record/liveness.h"
+#include "attrib/record/output_path.h"
 #include "attrib/record/process_import.h"
 #include "attrib/record/spool_folder.h"
 #include "attrib/util/progress.h"
@@ -147,8 +148,13 @@ static struct run_description *read_description(struct profile_writer *writer, c
 {
 	AUTO(run_description) *description = run_description_read(folder, err);
 
-	/* Other tools write a run.json too, and `recover` removes a spool's. */
-	if (!has_files && !(description && description->launcher_pid)) {
+	g_autofree char *plain = g_canonicalize_filename(folder, NULL);
+	/* Other tools write a run.json too, and `recover` removes a spool's. A launcher that was
+	 * killed as it began has left nothing but the name. */
+	bool is_spool = has_files ||
+			(description ? description->launcher_pid != 0
+				     : g_str_has_suffix(plain, PROFILE_SUFFIX SPOOL_FOLDER_SUFFIX));
+	if (!is_spool) {
 		error_set(
 			err,
 			"it is a folder, but no spool. Name the profiles in it, as in %s/*.attrib",

@@ -121,6 +121,13 @@ def test_a_killed_rerun_is_not_hidden_by_the_profile_that_it_was_to_replace(tmp_
     assert "earlier run than job.rank3.attrib.spool" in old.stderr
 
 
+def test_a_rank_that_was_killed_as_it_began_does_not_bar_the_others(tmp_path, app):
+    attrib_in(tmp_path, "run", "-o", "job.attrib", app, "launch", 5, env=SRUN)
+    (tmp_path / "job.rank4.attrib.spool").mkdir()
+    assert launches_by_line(*tmp_path.iterdir()) == {SITE: 5}
+    assert "run.json" in warnings_of(*tmp_path.iterdir())
+
+
 def test_a_larger_job_does_not_fill_in_an_earlier_jobs_names(tmp_path):
     attrib_in(tmp_path, "run", "true", env={"OMPI_COMM_WORLD_RANK": 0})
     run("touch", "-d", "1 day ago", tmp_path / "true.1.rank0.attrib")
