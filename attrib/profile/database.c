@@ -184,10 +184,14 @@ bool database_insert(sqlite3_stmt *statement, struct error *err)
 bool database_fail(sqlite3 *db, struct error *err)
 {
 	int code = sqlite3_errcode(db);
+	int cause = sqlite3_system_errno(db);
 
 	if (code == SQLITE_FULL)
 		return error_set(err, "%s", g_strerror(ENOSPC));
-	if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && sqlite3_system_errno(db))
-		return error_set(err, "%s", g_strerror(sqlite3_system_errno(db)));
+	/* After a failed COMMIT only the file knows the cause, such as a quota. */
+	if (code == SQLITE_IOERR && !cause)
+		sqlite3_file_control(db, NULL, SQLITE_FCNTL_LAST_ERRNO, &cause);
+	if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
+		return error_set(err, "%s", g_strerror(cause));
 	return error_set(err, "%s", sqlite3_errmsg(db));
 }

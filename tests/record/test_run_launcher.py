@@ -128,6 +128,14 @@ def test_a_profile_that_cannot_be_saved_leaves_the_spool(tmp_path, app):
     assert launches_by_line(tmp_path / "a.attrib.spool") == {SITE: 5}
 
 
+def test_a_profile_that_does_not_fit_names_the_cause_and_is_recovered(tmp_path, app):
+    script = f"{app} launch 5; prlimit --pid $PPID --fsize=20000"
+    result = attrib_in(tmp_path, "run", "-o", "a.attrib", "sh", "-c", script, status=125)
+    assert "cannot write a.attrib: File too large" in result.stderr
+    attrib_in(tmp_path, "recover", "a.attrib")
+    assert launches_by_line(tmp_path / "a.attrib") == {SITE: 5}
+
+
 def test_a_program_that_cleans_its_folder_is_told_what_that_cost(tmp_path):
     result = attrib_in(tmp_path, "run", "sh", "-c", "rm -r ./*", status=125)
     assert "sh.1.attrib.spool was removed" in result.stderr
