@@ -22,3 +22,4 @@ bench: all $(BENCH_INPUTS)
 
 include bench/symbolize.mk
 include bench/scale.mk
+include bench/merge.mk
