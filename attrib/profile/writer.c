@@ -226,6 +226,11 @@ static bool write_events(struct profile_writer *writer, struct error *err)
 	g_autoptr(sqlite3_stmt) insert = database_prepare(
 		writer->profile->db, "INSERT INTO event_blocks VALUES (NULL, ?, ?, ?, ?)", err);
 	struct block_sink sink = {writer, summarizer, codec, insert, 0};
+
+	/* No row is looked up from here on, and the gaps need the room. */
+	for (int table = 0; table < TABLE_COUNT; table++)
+		g_hash_table_remove_all(writer->profile->ids[table]);
+
 	bool written = insert && event_sorter_drain(writer->sorter, write_block, &sink, err);
 
 	progress_clear();
@@ -267,7 +272,10 @@ bool profile_writer_finish(struct profile_writer *writer, bool replace, struct e
 	if (!write_events(writer, err) || !tables_save(profile, err) ||
 	    !database_run(profile->db, "COMMIT", err))
 		return cannot_write(writer, err);
-	g_clear_pointer(&profile->db, sqlite3_close);
+	/* The caller opens the file next, and must not hold every row twice. */
+	writer->profile = tables_create(profile->path);
+	profile_destroy(profile);
+	g_clear_pointer(&writer->sorter, event_sorter_destroy);
 	return put_in_place(writer, replace, err) || cannot_write(writer, err);
 }
 
