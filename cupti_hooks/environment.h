@@ -9,14 +9,16 @@
 /* An existing folder for the spool files. Without it the hook does nothing. */
 #define HOOK_ENV_SPOOL "ATTRIB_SPOOL"
 
+/* The launcher's host, the only one where it can empty and remove the rings. */
+#define HOOK_ENV_HOST "ATTRIB_HOST"
+
 /* Paths of libcupti files, joined by ':', best first. A copy that the process has already loaded
  * wins over all of them; then the first that loads and is no newer than the driver. After these the
  * hook tries HOOK_CUPTI_SONAMES on the loader's own path. */
 #define HOOK_ENV_CUPTI "ATTRIB_CUPTI"
 #define HOOK_CUPTI_SONAMES "libcupti.so.13", "libcupti.so.12"
 
-/* "auto" (the default), "always" or "never": when to serialize a kernel that can launch children,
- * which is the only way to time them. */
+/* "auto" (the default), "always" or "never": how nested.h times a kernel's children. */
 #define HOOK_ENV_NESTED "ATTRIB_NESTED"
 
 /* "profiler-api" or "nvtx:NAME" (NAME@DOMAIN for one domain). Unset: record everything. */

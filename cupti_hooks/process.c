@@ -51,10 +51,19 @@ static void describe_process(const char *host)
 	spool_write(&process.head);
 }
 
+static bool launcher_is_here;
+
+bool process_has_launcher_here(void)
+{
+	return launcher_is_here;
+}
+
 static void open_in(const char *folder)
 {
 	char host[HOST_NAME_MAX + 1] = "";
 	gethostname(host, sizeof host - 1);
+	const char *launcher_host = getenv(HOOK_ENV_HOST);
+	launcher_is_here = launcher_host && strcmp(launcher_host, host) == 0;
 	bool fits_a_file_name = host[0] && host[0] != '.' && !strchr(host, '/');
 	if (!spool_open(folder, fits_a_file_name ? host : "host")) {
 		note(SPOOL_NOTE_WRITE_FAILED,

@@ -5,3 +5,6 @@
 
 /* Does so the first time. Returns whether the spool is open. */
 bool process_open_spool(void);
+
+/* Whether `attrib run` is on this host, once the spool is open. */
+bool process_has_launcher_here(void);

@@ -77,6 +77,12 @@ bool rings_create(struct spool_header *header)
 	return true;
 }
 
+void rings_unlink(void)
+{
+	if (file.is_open)
+		unlink(file.path);
+}
+
 void rings_forget(void)
 {
 	guest_file_close(&file);

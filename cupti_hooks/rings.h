@@ -26,6 +26,8 @@ struct ring_batch {
 /* Maps the rings and stores their file's path in `header`. With no usable folder they are private
  * memory and the path stays empty. False if even that fails. */
 bool rings_create(struct spool_header *header);
+/* Removes their file; the memory stays. */
+void rings_unlink(void);
 /* In a forked child, which does not inherit the mapping. */
 void rings_forget(void);
 

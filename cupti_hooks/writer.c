@@ -8,6 +8,7 @@
 #include "cupti_hooks/nested.h"
 #include "cupti_hooks/notes.h"
 #include "cupti_hooks/own_thread.h"
+#include "cupti_hooks/process.h"
 #include "cupti_hooks/spool.h"
 #include "cupti_hooks/subscription.h"
 #include "cupti_hooks/thread.h"
@@ -100,6 +101,8 @@ static void end_spool(void)
 	struct spool_end end = {SPOOL_HEAD(spool_end, SPOOL_END), now_ns()};
 	if (!spool_drain(&end, sizeof end))
 		note_failed_write(&end.head);
+	else if (!process_has_launcher_here())
+		rings_unlink(); /* or a job's other nodes would keep them until they restart */
 }
 
 static void finish_recording(void)
