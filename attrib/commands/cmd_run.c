@@ -287,9 +287,8 @@ static const struct option_spec recording_options[] = {
 	 "(nvtx:NAME or nvtx:NAME@DOMAIN)",
 	 capture_choices},
 	{"nested", 0, OPTION_CHOICE, AT(nested), NULL,
-	 "when to run a kernel that launches kernels alone, which is the only way to time them; "
-	 "auto "
-	 "does so where that is safe",
+	 "when to time the kernels that a kernel launches: auto does so where that kernel runs "
+	 "alone; always makes it run alone, and may hang one that waits for other work",
 	 nested_choices},
 	{"lines", 0, OPTION_FLAG, AT(lines), NULL,
 	 "also sample which lines of each kernel take its time; needs -lineinfo and permission for "

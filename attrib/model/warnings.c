@@ -100,12 +100,12 @@ static void grouped_text_add(struct grouped_text *group, const char *text, char 
 		g_ptr_array_add(subjects, subject);
 }
 
-static char *describe_exit(int64_t status)
+static char *describe_exit(int64_t status, bool is_chosen)
 {
 	if (status < 0)
-		return g_strdup("ended unseen: attrib run was killed too, and this profile was "
-				"recovered from its spool");
-	if (status > 128 && status <= 128 + 64)
+		return g_strdup("was not seen to end: attrib run was killed too or is still "
+				"running, and this was read from its spool");
+	if (status > 128 && status <= 128 + 64 && !is_chosen)
 		return g_strdup_printf("ended on signal %d (%s)", (int)status - 128,
 				       strsignal((int)status - 128));
 	return g_strdup_printf("exited with status %" PRId64, status);
@@ -113,13 +113,25 @@ static char *describe_exit(int64_t status)
 
 static void collect_exits(const struct profile *profile, struct grouped_text *group)
 {
+	enum {
+		SOME_NORMAL = 1,
+		SOME_NOT = 2
+	};
+	/* Of each run. Where all processes ended normally, a status of 128+N is no signal's. */
+	g_autofree unsigned *endings = g_new0(unsigned, profile_count(profile, TABLE_RUNS) + 1);
+
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_PROCESSES); id++) {
+		const struct profile_process *process = profile_process(profile, id);
+
+		endings[process->run] |= process->ending == ENDING_NORMAL ? SOME_NORMAL : SOME_NOT;
+	}
 	for (uint32_t id = 1; id <= profile_count(profile, TABLE_RUNS); id++) {
 		const struct profile_run *run = profile_run(profile, id);
 
 		if (run->exit_status == 0)
 			continue;
 
-		g_autofree char *text = describe_exit(run->exit_status);
+		g_autofree char *text = describe_exit(run->exit_status, endings[id] == SOME_NORMAL);
 		grouped_text_add(group, text,
 				 run->rank >= 0 ? g_strdup_printf("rank %" PRId64, run->rank)
 						: g_strdup("the program"));
@@ -129,7 +141,14 @@ static void collect_exits(const struct profile *profile, struct grouped_text *gr
 static void collect_endings(const struct profile *profile, struct grouped_text *group)
 {
 	uint32_t count = profile_count(profile, TABLE_PROCESSES);
+	g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
 
+	for (uint32_t id = 1; id <= profile_count(profile, TABLE_NOTES); id++) {
+		const struct profile_note *note = profile_note(profile, id);
+
+		if (g_strcmp0(note->text, NOTE_STILL_RUNNING) == 0)
+			g_hash_table_add(running, GUINT_TO_POINTER(note->process));
+	}
 	for (uint32_t id = 1; id <= count; id++) {
 		const struct profile_process *process = profile_process(profile, id);
 		bool signal_was_told =
@@ -142,7 +161,8 @@ static void collect_endings(const struct profile *profile, struct grouped_text *
 				"for kernels that had just finished; compute-sanitizer finds "
 				"the faulting access",
 				process_name(profile, id));
-		else if (process->ending == ENDING_ABRUPT && !signal_was_told)
+		else if (process->ending == ENDING_ABRUPT && !signal_was_told &&
+			 !g_hash_table_contains(running, GUINT_TO_POINTER(id)))
 			grouped_text_add(group,
 					 "ended abruptly (a signal, _exit or exec), so the last "
 					 "kernels may be untimed",
@@ -164,6 +184,30 @@ static void warn_of_endings(struct collector *collector)
 		warn(collector, "%s %s.", subject, text);
 	}
 	grouped_text_deinit(&group);
+}
+
+/* Only gaps show: the profile does not know how many ranks the job had. */
+static void warn_of_missing_ranks(struct collector *collector)
+{
+	g_autoptr(GHashTable) present = g_hash_table_new(g_int64_hash, g_int64_equal);
+	int64_t highest = -1;
+	int64_t first_missing = 0;
+
+	for (uint32_t id = 1; id <= profile_count(collector->profile, TABLE_RUNS); id++) {
+		const struct profile_run *run = profile_run(collector->profile, id);
+
+		if (run->rank >= 0)
+			g_hash_table_add(present, (void *)&run->rank);
+		highest = MAX(highest, run->rank);
+	}
+	while (g_hash_table_contains(present, &first_missing))
+		first_missing++;
+	if (g_hash_table_size(present) > 1 && first_missing < highest)
+		warn(collector,
+		     "Of ranks 0 to %" PRId64 ", only %u are here; rank %" PRId64
+		     " is the first that is missing. A killed rank leaves a spool, which can be "
+		     "named like a profile.",
+		     highest, g_hash_table_size(present), first_missing);
 }
 
 static void warn_of_notes(struct collector *collector)
@@ -412,6 +456,7 @@ GPtrArray *warnings_collect(const struct model *model)
 				      g_ptr_array_new_with_free_func(g_free)};
 
 	warn_of_endings(&collector);
+	warn_of_missing_ranks(&collector);
 	warn_of_notes(&collector);
 	warn_if_empty(&collector);
 	warn_of_losses(&collector);

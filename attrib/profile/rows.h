@@ -27,6 +27,11 @@ enum process_ending {
 	ENDING_DEVICE_FAULT,
 };
 
+/* The note of a process whose ending is abrupt only because it had not come yet. */
+#define NOTE_STILL_RUNNING                                                                         \
+	"The process was still running when this profile was made, so its later work is missing. " \
+	"Once it has ended, `attrib recover` makes a whole one."
+
 /* One process image that initialised CUDA or NVTX. */
 struct profile_process {
 	uint32_t run;

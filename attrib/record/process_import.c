@@ -264,10 +264,7 @@ static void note_ending_of_file(const struct reading *reading, uint32_t process)
 	enum spool_ending ending = spool_reader_ending(reading->reader);
 
 	if (spool_reader_is_running(reading->reader))
-		import_note(
-			writer, process,
-			"The process was still running when this profile was made, so its later "
-			"work is missing. Once it has ended, `attrib recover` makes a whole one.");
+		import_note(writer, process, NOTE_STILL_RUNNING);
 	else if (ending == SPOOL_READ_CUT)
 		import_note(writer, process,
 			    "The spool is cut short, inside a record at byte %" PRIu64

@@ -170,3 +170,22 @@ def test_merge_refuses_and_leaves_nothing(tmp_path):
     ]:
         assert message in attrib_in(tmp_path, "merge", *args, status=status).stderr
     assert names_in(tmp_path) == ["a.attrib", "bad.attrib"]
+
+
+def test_a_gap_in_the_ranks_is_pointed_out(tmp_path, app):
+    for rank in (0, 1, 3):
+        env = {"OMPI_COMM_WORLD_RANK": rank}
+        attrib_in(tmp_path, "run", "-o", "job.attrib", app, "launch", 1, env=env)
+    first, second, fourth = sorted(tmp_path.iterdir())
+    assert "only 3 are here; rank 2 is the first" in warnings_of(first, second, fourth)
+    assert warnings_of(first, second) == warnings_of(fourth) == ""
+
+
+def test_a_process_on_another_node_removes_its_own_rings(tmp_path, app):
+    rings = tmp_path / "rings"
+    rings.mkdir()
+    script = f"ATTRIB_HOST=login-node {app} launch 3; ls {rings}"
+    command = ["run", "-o", "job.attrib", "sh", "-c", script]
+    assert attrib_in(tmp_path, *command, env={"ATTRIB_RINGS": rings}).stdout == ""
+    assert launches_by_line(tmp_path / "job.attrib") == {SITE: 3}
+    assert warnings_of(tmp_path / "job.attrib") == ""

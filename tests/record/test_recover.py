@@ -180,3 +180,15 @@ def test_a_run_that_is_named_twice_counts_once(tmp_path, kept):
     profile = tmp_path / "a.attrib"
     assert launches_by_line(kept, profile, profile) == {SITE: 30}
     assert launches_by_line(profile, shutil.copy(profile, tmp_path / "b.attrib")) == {SITE: 60}
+
+
+def test_a_running_program_is_not_said_to_have_ended(tmp_path, app):
+    with started(tmp_path, "run", "-o", "live.attrib", app, "launch", 1, "ready", "sleep", 60_000):
+        warnings = warnings_of(tmp_path / "live.attrib.spool")
+    assert "was still running" in warnings
+    assert "abruptly" not in warnings
+
+
+def test_a_status_that_the_program_chose_is_no_signal(tmp_path, app):
+    attrib_in(tmp_path, "run", "-o", "out.attrib", app, "launch", 1, "exit", 130, status=130)
+    assert warnings_of(tmp_path / "out.attrib") == "The program exited with status 130."
