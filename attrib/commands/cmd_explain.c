@@ -129,9 +129,8 @@ const struct command explain_command = {
 	.operands = "NAME [FILE...]",
 	.summary = "say what a kernel name means, and which lines launched it",
 	.details = "NAME is a kernel name from nsys, ncu, nvprof or attrib, or - to read it from "
-		   "standard "
-		   "input. It may be mangled, wrapped over lines, cut short or missing template "
-		   "arguments.\n\n"
+		   "standard input. It may be mangled, wrapped over lines, cut short or missing "
+		   "template arguments.\n\n"
 		   "What the kernel does and which calls launch it are inferred from the name. "
 		   "With a profile "
 		   "(by default the newest in this folder, if there is one) the sites that did "

@@ -81,8 +81,8 @@ const struct command merge_command = {
 	.summary = "make one profile of many, such as the ranks of a job",
 	.details =
 		"Every process, event and source is kept, so the result reads just as its inputs "
-		"do "
-		"together. Sites join by source position, whatever the load addresses and pids.\n\n"
+		"do together. Sites join by source position, whatever the load addresses and "
+		"pids.\n\n"
 		"An input may be the spool of a killed rank. Inputs are left unchanged.",
 	.examples = "attrib merge -o job.attrib job.rank*",
 	.groups = groups,

@@ -170,13 +170,11 @@ const struct command recover_command = {
 	.summary = "make the profile of a run that was killed",
 	.details =
 		"A run records into the folder NAME.attrib.spool, and makes the profile from it at "
-		"the "
-		"end. If attrib itself was killed, the folder is left, and this finishes the "
+		"the end. If attrib itself was killed, the folder is left, and this finishes the "
 		"job.\n\n"
 		"Run it before rebuilding the program, and on the machine that ran it if you can: "
-		"the "
-		"last few milliseconds of calls are in that machine's memory. The spool is removed "
-		"once the profile holds all that it did.",
+		"the last few milliseconds of calls are in that machine's memory. The spool is "
+		"removed once the profile holds all that it did.",
 	.examples = "attrib recover softmax.1.attrib.spool\n"
 		    "attrib recover job.rank*.attrib.spool",
 	.groups = groups,

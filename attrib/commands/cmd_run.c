@@ -322,12 +322,11 @@ const struct command run_command = {
 	.summary = "record a program, and show which lines cost GPU time",
 	.details =
 		"Runs PROGRAM and the processes that it starts, saves a profile, and prints the "
-		"top "
-		"of the report on stderr. Build with -g to get lines; optimisation can stay on.\n\n"
+		"top of the report on stderr. Build with -g to get lines; optimisation can stay "
+		"on.\n\n"
 		"The program's input, output, signals and exit status are its own (128+N for "
-		"signal "
-		"N). attrib's own failures exit with 125, or with 126 and 127 for a program that "
-		"cannot be run or found.\n\n"
+		"signal N). attrib's own failures exit with 125, or with 126 and 127 for a program "
+		"that cannot be run or found.\n\n"
 		"As a rank under mpirun, srun or torchrun, it adds .rankN to the file's name and "
 		"prints no table.",
 	.examples = "attrib run ./softmax\n"

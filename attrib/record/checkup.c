@@ -223,14 +223,12 @@ static bool check_program(GPtrArray *findings, const struct program *program)
 	if (program->is_static)
 		find(findings, "program", VERDICT_WARNING,
 		     "%s is linked statically, so it cannot load CUDA; only programs that it "
-		     "starts "
-		     "would be recorded",
+		     "starts would be recorded",
 		     path);
 	else if (program->changes_user)
 		find(findings, "program", VERDICT_WARNING,
 		     "%s is set-user-ID or set-group-ID, and may not get the hook. Run attrib as "
-		     "that "
-		     "user",
+		     "that user",
 		     path);
 	else if (program->interpreter)
 		find(findings, "program", VERDICT_OK, "%s, a script for %s", path,
