@@ -30,6 +30,11 @@ def test_totals_are_the_sums_of_the_raw_records(replay, name):
     assert totals["busy_ns"] <= totals["gpu_ns"]
 
 
+@pytest.mark.parametrize("name", [name for name in recording_names() if name.endswith(".cuda12")])
+def test_what_cupti_12_delivers_lands_on_the_marked_lines(replay, name):
+    replay.load(name, case=name.split(".")[1]).check_marks()
+
+
 def test_statistics_are_those_of_the_raw_records(replay):
     recording = replay.record("sizes", "fixed_grid")
     durations = list(spool.durations(recording.spool, spool.KERNEL_RUN))

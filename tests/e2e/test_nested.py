@@ -1,21 +1,12 @@
 """Dynamic parallelism: the children's time is charged to the host line, or said to be missing."""
 
-import contextlib
-import sqlite3
-
 import pytest
 from harness import MS, run
-
-CUPTI_13_0_UPDATE_1 = 130001
-
-
-def cupti_version(recording):
-    with contextlib.closing(sqlite3.connect(recording.profile)) as database:
-        return database.execute("SELECT cupti_version FROM processes").fetchone()[0]
+from harness.recording import CUPTI_13, cupti_version
 
 
 def skip_if_older_cupti_left_it_untimed(recording):
-    if cupti_version(recording) < CUPTI_13_0_UPDATE_1 and recording.totals["untimed"]:
+    if cupti_version(recording.profile) < CUPTI_13 and recording.totals["untimed"]:
         assert "no valid GPU time" in recording.warnings
         pytest.skip("this CUPTI gives no time to the first launch of a graph traced as a whole")
 

@@ -1,6 +1,8 @@
 """A profile with the run that made it, and the checks that hold for every profile."""
 
+import contextlib
 import json
+import sqlite3
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +12,17 @@ from harness.marks import disagreements, read_marks
 
 US = 1_000
 MS = 1_000_000
+CUPTI_13 = 130_000
 ADDITIVE_METRICS = (
     *("launches", "kernel_ns", "untimed", "copies", "copy_bytes", "copy_ns", "memsets"),
     *("memset_ns", "gpu_ns", "host_ns", "wait_ns", "alloc_ns", "allocs", "idle_ns"),
 )
+
+
+def cupti_version(profile):
+    """Of its processes, the newest; 0 if none loaded CUPTI."""
+    with contextlib.closing(sqlite3.connect(profile)) as database:
+        return database.execute("SELECT max(cupti_version) FROM processes").fetchone()[0] or 0
 
 
 def check_rows_add_up(document):

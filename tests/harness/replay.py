@@ -3,8 +3,6 @@
 import json
 import tarfile
 
-import pytest
-
 from harness.backend import Backend, locked, recording_name
 from harness.command import REPO, attrib
 from harness.recording import Recording
@@ -29,8 +27,7 @@ class Replay(Backend):
 
     def record(self, app, *args, options=(), env=None, status=0, source=None, keep=True):
         name = recording_name(app, args, options, env)
-        if not (self.unpacked() / f"{name}.json").exists():
-            pytest.skip(f"tests/fixtures has no recording of {name}")
+        assert (self.unpacked() / f"{name}.json").exists(), f"tests/fixtures lacks {name}"
         recording = self.load(name, str(args[0]) if args else None)
         assert status in (None, recording.status)
         return recording
