@@ -263,6 +263,7 @@ static void count_dropped_records(void)
 	struct spool_dropped dropped = {SPOOL_HEAD(spool_dropped, SPOOL_DROPPED), count};
 	spool_write(&dropped.head);
 	launches_accounted_for += count;
+	end_markers_stop_waiting();
 }
 
 void activity_on_buffer(uint8_t *records, size_t length)

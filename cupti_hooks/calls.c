@@ -95,6 +95,8 @@ static void publish_call(struct thread *thread, int64_t end_ns)
 	struct spool_call *record = call->record;
 	if (UNLIKELY(call->child_timing == CHILDREN_BY_SERIALIZING))
 		nested_end_serializing();
+	if (UNLIKELY(call->child_timing == CHILDREN_BY_MARKER))
+		end_markers_cancel(record->correlation);
 	if (UNLIKELY(call->graph_tracing))
 		nested_graphs_leave_call(thread);
 	call->child_timing = CHILDREN_NOT_TIMED;
@@ -113,8 +115,10 @@ static void enter_call(struct thread *thread, struct api *api, const CUpti_Callb
 	/* A call within a call, as from a signal handler, ends the outer one's record early. */
 	if (UNLIKELY(call->api))
 		publish_call(thread, now_ns());
-	if (UNLIKELY(!thread->made_gpu_work) && makes_gpu_work(api))
+	if (UNLIKELY(!thread->made_gpu_work) && makes_gpu_work(api)) {
 		thread_mark_gpu_worker(thread);
+		end_markers_meet_worker();
+	}
 	if (UNLIKELY(thread->ranges.started_count))
 		ranges_catch_up(thread);
 
@@ -164,12 +168,10 @@ static CUresult result_of(const CUpti_CallbackData *data)
 					 : CUDA_SUCCESS;
 }
 
-COLD static void mark_end_of_children(const struct open_call *call, uint32_t context)
+COLD static void mark_end_of_children(struct open_call *call, uint32_t context)
 {
-	if (call->record->result == CUDA_SUCCESS)
-		end_markers_place(call->record->correlation, context, launch_stream(call));
-	else
-		end_markers_cancel(call->record->correlation);
+	end_markers_place(call->record->correlation, context, launch_stream(call));
+	call->child_timing = CHILDREN_NOT_TIMED; /* nothing is left to undo */
 }
 
 static void leave_call(struct thread *thread, const struct api *api, const CUpti_CallbackData *data)
@@ -179,7 +181,8 @@ static void leave_call(struct thread *thread, const struct api *api, const CUpti
 	if (UNLIKELY(thread->call.api != api || record->correlation != data->correlationId))
 		return;
 	record->result = result_of(data);
-	if (UNLIKELY(thread->call.child_timing == CHILDREN_BY_MARKER))
+	if (UNLIKELY(thread->call.child_timing == CHILDREN_BY_MARKER) &&
+	    record->result == CUDA_SUCCESS)
 		mark_end_of_children(&thread->call, data->contextUid);
 	if (UNLIKELY(record->result != CUDA_SUCCESS)) {
 		record->head.flags |= SPOOL_CALL_FAILED;

@@ -2,6 +2,9 @@
 
 #include "cupti_hooks/id_table.h"
 #include "cupti_hooks/spool.h"
+#include "cupti_hooks/thread.h"
+
+#define PLACING_PATIENCE_NS (100 * MILLISECOND_NS)
 
 enum {
 	MAX_OPEN_PAIRS = 1 << 16,
@@ -14,12 +17,16 @@ enum {
 /* Its three parts come from the launching thread and from CUPTI's, in any order. */
 struct pair {
 	bool has_parent, has_marker, is_placed;
+	bool is_written;
+	uint32_t workers_met; /* at the launch */
 	struct spool_kernel_run parent;
 	int64_t marker_start_ns; /* 0 if it has no time */
 	int64_t placed_ns;
 };
 
 static _Atomic bool any_open;
+static _Atomic uint32_t workers_met;
+static _Atomic int threads_placing;
 /* Under the spool lock: */
 static struct id_table open_pairs;     /* correlation -> struct pair */
 static struct id_table marker_targets; /* context -> a byte on its device */
@@ -45,9 +52,9 @@ static bool marks_the_end(const struct pair *pair)
 
 static void write_parent(struct pair *pair)
 {
-	if (!pair->has_parent)
+	if (!pair->has_parent || pair->is_written)
 		return;
-	pair->has_parent = false;
+	pair->is_written = true;
 	pair->parent.head.size = offsetof(struct spool_kernel_run, place);
 	spool_write(&pair->parent.head);
 }
@@ -83,6 +90,7 @@ bool end_markers_expect(uint32_t correlation)
 		free(pair);
 		return false;
 	}
+	pair->workers_met = workers_met;
 	any_open = true;
 	return true;
 }
@@ -130,11 +138,31 @@ void end_markers_forget_memory(void)
 	id_table_clear(&marker_targets);
 }
 
+/* Either a placing thread sees this worker, or this worker sees that one is placing. */
+void end_markers_meet_worker(void)
+{
+	workers_met++;
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PLACING_PATIENCE_NS;
+	while (threads_placing > 0 && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS / 20}, NULL);
+}
+
+static bool is_still_alone(uint32_t correlation)
+{
+	SPOOL_LOCKED;
+	const struct pair *pair = find_pair(correlation);
+	return pair && pair->workers_met == workers_met && threads_gpu_worker_count() == 1;
+}
+
 /* CUPTI does not promise that CUDA calls work inside a callback. These do, with 12.8 and 13.0. */
 void end_markers_place(uint32_t correlation, uint32_t context, CUstream stream)
 {
 	CUdeviceptr target = target_in(context);
-	if (!target || driver.MemsetD8Async(target, 0, 1, stream) != CUDA_SUCCESS) {
+	threads_placing++;
+	bool is_placed = target && is_still_alone(correlation) &&
+			 driver.MemsetD8Async(target, 0, 1, stream) == CUDA_SUCCESS;
+	threads_placing--;
+	if (!is_placed) {
 		end_markers_cancel(correlation);
 		return;
 	}

@@ -14,10 +14,14 @@ bool end_markers_expect(uint32_t correlation);
 void end_markers_place(uint32_t correlation, uint32_t context, CUstream stream);
 void end_markers_cancel(uint32_t correlation);
 
+/* Before a thread's first GPU work, which must not come between another's parent and its marker:
+ * the marker would wait for that work, and make later streams wait for it too. */
+void end_markers_meet_worker(void);
+
 /* Each returns whether the record is one of such a pair, and so not the caller's to write. */
 bool end_markers_take_kernel(const struct spool_kernel_run *run);
 bool end_markers_take_memset(const struct spool_operation *operation);
-/* Writes the parents whose markers' records never came, with their own times. */
+/* Writes the parents that wait for a marker's record, with their own times. */
 void end_markers_stop_waiting(void);
 
 /* A context is ending, and the program may be given the addresses that it held. */

@@ -155,8 +155,7 @@ void nested_begin_launch(struct open_call *call, CUstream stream, bool is_loadin
 	/* A switch needs CUPTI's lock, which its thread may hold while waiting for the driver's. */
 	if (mode == NESTED_ALWAYS && !is_loading)
 		nested_serialize(call);
-	else if ((mode == NESTED_ALWAYS || runs_alone(stream)) &&
-		 end_markers_expect(call->record->correlation))
+	else if (runs_alone(stream) && end_markers_expect(call->record->correlation))
 		call->child_timing = CHILDREN_BY_MARKER;
 }
 

@@ -101,7 +101,7 @@ static void end_spool(void)
 	struct spool_end end = {SPOOL_HEAD(spool_end, SPOOL_END), now_ns()};
 	if (!spool_drain(&end, sizeof end))
 		note_failed_write(&end.head);
-	else if (!process_has_launcher_here())
+	if (!process_has_launcher_here())
 		rings_unlink(); /* or a job's other nodes would keep them until they restart */
 }
 

@@ -106,18 +106,52 @@ static void case_busy(void)
 	in_threads(8, do_everything);
 }
 
-/* NUMBER launches of a parent from the cubin in FILE. */
-static void case_parents(void)
+/* From the cubin in FILE. */
+static CUfunction start_with_parent(void)
 {
 	static char cubin[4 << 20];
 	start_cuda();
 	REQUIRE(read(open(file, O_RDONLY), cubin, sizeof cubin) > 0 &&
 		!cuModuleLoadData(&module, cubin));
-	CUfunction parent = kernel_named("_Z16spin_then_launchmmm");
-	uint64_t own_ns = 1000, child_ns = 50000, children = 1;
+	return kernel_named("_Z16spin_then_launchmmm");
+}
+
+static void launch_parent(CUfunction parent, uint64_t child_ns)
+{
+	uint64_t own_ns = 1000, children = 1;
 	void *arguments[] = {&own_ns, &child_ns, &children};
+	REQUIRE(!cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
+}
+
+/* The first keeps the stream busy, so that no marker is late. */
+static void case_parents(void)
+{
+	CUfunction parent = start_with_parent();
 	for (long i = 0; i < number; i++)
-		REQUIRE(!cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
+		launch_parent(parent, i == 0 ? 500 * MS : 50000);
+}
+
+static void *launch_soon(void *unused)
+{
+	REQUIRE(!cuCtxSetCurrent(context) && !usleep(100000));
+	launch(1);
+	return unused;
+}
+
+static void case_parent_and_newcomer(void)
+{
+	CUfunction parent = start_with_parent();
+	pthread_t newcomer;
+	REQUIRE(!pthread_create(&newcomer, NULL, launch_soon, NULL));
+	launch_parent(parent, 800 * MS);
+	REQUIRE(!pthread_join(newcomer, NULL) && !cuCtxSynchronize());
+}
+
+static void case_parent_then_killed(void)
+{
+	launch_parent(start_with_parent(), MS);
+	REQUIRE(!cuCtxSynchronize() && !sleep(2));
+	raise(SIGKILL);
 }
 
 static pthread_barrier_t all_alive;
@@ -327,6 +361,8 @@ int main(int argc, char **argv)
 	} cases[] = {
 		CASE(busy),
 		CASE(parents),
+		CASE(parent_and_newcomer),
+		CASE(parent_then_killed),
 		CASE(crowd),
 		CASE(killed_at_once),
 		CASE(killed_waiting),

@@ -13,6 +13,7 @@ HOOK = BUILD / "lib" / "attrib" / "libattrib_hook.so"
 STACK_CUT, STACK_TOO_DEEP = 1, 2
 CALL_UNFINISHED, CALL_CAPTURED = 2, 4
 FRAME_INTERRUPTED = 1
+RUN_CHILDREN_INCLUDED = 1
 NOTE_WRITE_FAILED = 5
 
 
@@ -20,11 +21,11 @@ NOTE_WRITE_FAILED = 5
 def record(standin, tmp_path):
     """Runs a case under `attrib run`, and returns the finished process and its spools."""
 
-    def record_case(*case, status=0, options=()):
+    def record_case(*case, status=0, options=(), env=None):
         profile = tmp_path / "out.attrib"
         command = ["run", "-q", "--keep-spool", *options, "-o", profile]
         command += ["--", PROGRAMS / "cases", *case]
-        result = standin.attrib(*command, status=status)
+        result = standin.attrib(*command, status=status, env=env)
         spools = [Spool(path) for path in Path(f"{profile}.spool").glob("*.spool")]
         assert not any(spool.rings and Path(spool.rings).exists() for spool in spools)
         return result, *spools
@@ -72,6 +73,21 @@ def test_parents_are_paired_with_their_markers_cleanly_under_sanitizers(record_s
     assert sorted(kernel_run.correlation for kernel_run in spool["run"]) == launches
     assert len(launches) == 5000
     assert not spool.calls("cuMem")
+    assert not spool["memset"]
+    assert sum(kernel_run.flags & RUN_CHILDREN_INCLUDED for kernel_run in spool["run"]) > 2500
+
+
+def test_no_marker_follows_work_that_another_thread_slipped_in(record):
+    slow_marker = {"FAKE_CUDA_ALLOC_MS": 500}
+    _, spool = record("parent_and_newcomer", 0, PROGRAMS / "nested.cubin", env=slow_marker)
+    assert [kernel_run.flags for kernel_run in spool["run"]] == [0, 0]
+    assert not spool["memset"]
+
+
+def test_a_parent_whose_marker_is_dropped_keeps_its_time_through_a_kill(record):
+    case = ["parent_then_killed", 0, PROGRAMS / "nested.cubin"]
+    _, spool = record(*case, status=128 + signal.SIGKILL, env={"FAKE_CUPTI_DROP_EVERY": 2})
+    assert [kernel_run.flags for kernel_run in spool["run"]] == [0]
 
 
 def test_busy_threads_are_exact_and_clean_under_sanitizers(record_sanitized):
