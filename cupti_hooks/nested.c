@@ -24,6 +24,8 @@ static enum {
 	NESTED_NEVER
 } mode;
 
+/* Then a waiting marker holds up every stream. */
+static bool streams_share_one_queue;
 static _Atomic int context_count;
 static _Atomic bool per_thread_stream_used;
 /* Under the spool lock: */
@@ -40,6 +42,8 @@ void nested_init(void)
 		mode = NESTED_ALWAYS;
 	else if (setting && strcmp(setting, "never") == 0)
 		mode = NESTED_NEVER;
+	const char *queues = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+	streams_share_one_queue = queues && strtol(queues, NULL, 0) == 1;
 }
 
 void nested_turn_on_again(void)
@@ -155,7 +159,8 @@ void nested_begin_launch(struct open_call *call, CUstream stream, bool is_loadin
 	/* A switch needs CUPTI's lock, which its thread may hold while waiting for the driver's. */
 	if (mode == NESTED_ALWAYS && !is_loading)
 		nested_serialize(call);
-	else if (runs_alone(stream) && end_markers_expect(call->record->correlation))
+	else if (!streams_share_one_queue && runs_alone(stream) &&
+		 end_markers_expect(call->record->correlation))
 		call->child_timing = CHILDREN_BY_MARKER;
 }
 

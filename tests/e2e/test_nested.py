@@ -143,3 +143,11 @@ def test_a_parent_may_wait_for_a_stream_that_is_made_after_its_launch(timed_reco
     assert recording.stdout == "met\n" * 4
     recording.check_marks()
     assert "not timed" not in recording.warnings or not timed_recorder.is_gpu
+
+
+def test_with_one_hardware_queue_no_marker_blocks_those_streams(timed_backend):
+    recording = timed_backend.record(
+        "nested", "late_partners", env={"CUDA_DEVICE_MAX_CONNECTIONS": 1}, keep=False
+    )
+    assert recording.stdout == "met\n" * 4
+    assert "Children not timed in 4 launches" in recording.warnings
