@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < site_rules_count(rules); i++) {
 		const struct profile_rule *rule = site_rules_get(rules, i);
 		g_assert(site_rules_add(stored, rule->kind, rule->pattern, rule->origin, &err));
+		g_assert_cmpstr(site_rules_get(stored, i)->pattern, ==, rule->pattern);
 	}
 	g_free(site_rules_map_path(rules, "/build/src/kernels/scan.cu"));
 	site_rules_keep_source(rules,

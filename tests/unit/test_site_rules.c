@@ -44,6 +44,7 @@ static void attribrc_is_read_as_people_type_it(void **state)
 		{"library\u00a0\u201cMy Code\u201d", "library My Code"},
 		{"library My Projects/gpu util", "library My Projects/gpu util"},
 		{"library src\\util\\", "library src/util"},
+		{"library .\\vendor\\, gpu/::", "library vendor|library gpu"},
 		{"library apply<float, 2>(int, char)", "library apply"},
 		{"library r\xe9seau", "library r\u00e9seau"},
 		{"Source_Map /build/ = /home/a, b", "source-map /build=/home/a, b"},

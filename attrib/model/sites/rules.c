@@ -8,6 +8,7 @@
 #include "symbolizer/names/demangle.h"
 
 #define MAX_RULES 4096
+#define MAX_TIDY_ROUNDS 16
 
 struct site_rules {
 	GPtrArray *rules; /* of struct profile_rule */
@@ -79,7 +80,7 @@ static char *tidy_source_map(const char *map, struct error *err)
 	return g_strconcat(old_prefix->str, "=", new_prefix, NULL);
 }
 
-static char *tidy_value(const char *kind, const char *value, struct error *err)
+static char *tidy_once(const char *kind, const char *value, struct error *err)
 {
 	if (strlen(value) >= PATH_MAX) {
 		error_set(err, "the pattern is longer than %d bytes", PATH_MAX - 1);
@@ -97,6 +98,22 @@ static char *tidy_value(const char *kind, const char *value, struct error *err)
 		return NULL;
 	}
 	return g_steal_pointer(&pattern);
+}
+
+/* A stored rule is tidied again when it is read, and must come out the same. */
+static char *tidy_value(const char *kind, const char *value, struct error *err)
+{
+	g_autofree char *tidy = g_strdup(value);
+
+	for (int round = 0; round < MAX_TIDY_ROUNDS; round++) {
+		g_autofree char *before = g_steal_pointer(&tidy);
+
+		tidy = tidy_once(kind, before, err);
+		if (!tidy || g_str_equal(tidy, before))
+			return g_steal_pointer(&tidy);
+	}
+	error_set(err, "the pattern makes no sense; give a path, module, namespace or function");
+	return NULL;
 }
 
 /* A profile is often read beside the .attribrc whose rules it stores. The later copy decides. */
