@@ -16,12 +16,11 @@ enum {
 
 /* Its three parts come from the launching thread and from CUPTI's, in any order. */
 struct pair {
-	bool has_parent, has_marker, is_placed;
-	bool is_written;
+	bool has_parent, has_marker, is_written;
 	uint32_t workers_met; /* at the launch */
 	struct spool_kernel_run parent;
 	int64_t marker_start_ns; /* 0 if it has no time */
-	int64_t placed_ns;
+	int64_t placed_ns;       /* 0 until it is */
 };
 
 static _Atomic bool any_open;
@@ -31,14 +30,9 @@ static _Atomic int threads_placing;
 static struct id_table open_pairs;     /* correlation -> struct pair */
 static struct id_table marker_targets; /* context -> a byte on its device */
 
-static struct id_key key_of(uint32_t id)
-{
-	return (struct id_key){0, id};
-}
-
 static struct pair *find_pair(uint32_t correlation)
 {
-	return (struct pair *)(uintptr_t)id_table_get(&open_pairs, key_of(correlation));
+	return (struct pair *)(uintptr_t)id_table_get(&open_pairs, id_key_of_word(correlation));
 }
 
 /* A marker that was made after the children had ended tells of the host, not of them. */
@@ -62,14 +56,14 @@ static void write_parent(struct pair *pair)
 static void close_pair(uint32_t correlation, struct pair *pair)
 {
 	write_parent(pair);
-	id_table_remove(&open_pairs, key_of(correlation));
+	id_table_remove(&open_pairs, id_key_of_word(correlation));
 	any_open = open_pairs.count > 0;
 	free(pair);
 }
 
 static void close_if_whole(uint32_t correlation, struct pair *pair)
 {
-	if (!pair->has_parent || !pair->has_marker || !pair->is_placed)
+	if (!pair->has_parent || !pair->has_marker || !pair->placed_ns)
 		return;
 	if (marks_the_end(pair)) {
 		pair->parent.head.flags |= SPOOL_RUN_CHILDREN_INCLUDED;
@@ -86,7 +80,7 @@ bool end_markers_expect(uint32_t correlation)
 	end_markers_cancel(correlation); /* ids wrap, and a pair that lost a record stays open */
 	SPOOL_LOCKED;
 	struct pair *pair = open_pairs.count < MAX_OPEN_PAIRS ? calloc(1, sizeof *pair) : NULL;
-	if (!pair || !id_table_put(&open_pairs, key_of(correlation), (uintptr_t)pair)) {
+	if (!pair || !id_table_put(&open_pairs, id_key_of_word(correlation), (uintptr_t)pair)) {
 		free(pair);
 		return false;
 	}
@@ -118,7 +112,7 @@ static CUdeviceptr allocate_byte(void)
 static CUdeviceptr known_target(uint32_t context)
 {
 	SPOOL_LOCKED;
-	return id_table_get(&marker_targets, key_of(context));
+	return id_table_get(&marker_targets, id_key_of_word(context));
 }
 
 static CUdeviceptr target_in(uint32_t context)
@@ -128,7 +122,7 @@ static CUdeviceptr target_in(uint32_t context)
 		return target;
 	target = allocate_byte();
 	SPOOL_LOCKED;
-	id_table_cache(&marker_targets, key_of(context), target, ID_TABLE_CACHE_ENTRIES);
+	id_table_cache(&marker_targets, id_key_of_word(context), target, ID_TABLE_CACHE_ENTRIES);
 	return target;
 }
 
@@ -171,7 +165,6 @@ void end_markers_place(uint32_t correlation, uint32_t context, CUstream stream)
 	struct pair *pair = find_pair(correlation);
 	if (!pair)
 		return;
-	pair->is_placed = true;
 	pair->placed_ns = placed_ns;
 	close_if_whole(correlation, pair);
 }

@@ -26,6 +26,11 @@ enum {
 
 struct id_key id_key_of(const void *bytes, size_t length);
 
+static inline struct id_key id_key_of_word(uint64_t word)
+{
+	return (struct id_key){0, word};
+}
+
 static inline bool id_key_equal(struct id_key a, struct id_key b)
 {
 	return a.high == b.high && a.low == b.low;

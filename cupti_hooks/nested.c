@@ -64,23 +64,20 @@ void nested_count_context(int change)
 	context_count += change;
 }
 
-static struct id_key stream_key(CUstream stream)
-{
-	return (struct id_key){0, (uintptr_t)stream};
-}
-
 void nested_stream_created(CUstream stream, bool non_blocking)
 {
 	SPOOL_LOCKED;
 	nested_stream_destroyed(stream); /* a reset destroys streams without a call */
 	non_blocking_count += non_blocking;
-	id_table_put(&streams, stream_key(stream), non_blocking ? NON_BLOCKING : BLOCKING);
+	id_table_put(&streams, id_key_of_word((uintptr_t)stream),
+		     non_blocking ? NON_BLOCKING : BLOCKING);
 }
 
 void nested_stream_destroyed(CUstream stream)
 {
 	SPOOL_LOCKED;
-	non_blocking_count -= id_table_remove(&streams, stream_key(stream)) == NON_BLOCKING;
+	non_blocking_count -=
+		id_table_remove(&streams, id_key_of_word((uintptr_t)stream)) == NON_BLOCKING;
 }
 
 void nested_per_thread_stream_used(void)

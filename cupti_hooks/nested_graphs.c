@@ -20,15 +20,10 @@ static struct timespec gate_deadline(void)
 	return timespec_of(now_ns() + 2 * SECOND_NS);
 }
 
-static struct id_key key_of(uintptr_t value)
-{
-	return (struct id_key){0, value};
-}
-
 void nested_graphs_mark(uint32_t graph)
 {
 	SPOOL_LOCKED;
-	id_table_put(&marked, key_of(graph), 1);
+	id_table_put(&marked, id_key_of_word(graph), 1);
 	any_marked = true;
 }
 
@@ -37,13 +32,13 @@ bool nested_graphs_is_marked(uint32_t graph)
 	if (!LOAD_RELAXED(any_marked))
 		return false;
 	SPOOL_LOCKED;
-	return id_table_get(&marked, key_of(graph));
+	return id_table_get(&marked, id_key_of_word(graph));
 }
 
 void nested_graphs_unmark(uint32_t graph)
 {
 	SPOOL_LOCKED;
-	id_table_remove(&marked, key_of(graph));
+	id_table_remove(&marked, id_key_of_word(graph));
 }
 
 static void share_gate(struct open_call *call)
@@ -76,7 +71,7 @@ void nested_graphs_enter_instantiation(struct thread *thread, uint32_t source)
 
 void nested_graphs_instantiated(const struct thread *thread, CUgraphExec executable)
 {
-	struct id_key key = key_of((uintptr_t)executable);
+	struct id_key key = id_key_of_word((uintptr_t)executable);
 	SPOOL_LOCKED;
 	if (thread->call.graph_tracing == GRAPH_AS_A_WHOLE)
 		id_table_put(&executables, key, GRAPH_AS_A_WHOLE);
@@ -89,7 +84,7 @@ void nested_graphs_instantiated(const struct thread *thread, CUgraphExec executa
 static enum graph_tracing tracing_of(CUgraphExec executable)
 {
 	SPOOL_LOCKED;
-	return id_table_get(&executables, key_of((uintptr_t)executable));
+	return id_table_get(&executables, id_key_of_word((uintptr_t)executable));
 }
 
 void nested_graphs_enter_launch(struct thread *thread, CUgraphExec executable)
