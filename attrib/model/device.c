@@ -112,8 +112,10 @@ static void add_launches(struct builder *builder, const struct entry *entry)
 		g_hash_table_add(builder->groups, group);
 	}
 	group->children_untimed |= !(key->flags & KEY_CHILDREN_INCLUDED);
-	amount_add(&group->kernel_ns, entry_metrics(entry).kernel_ns);
-	amount_add(&builder->costs->unsampled_ns, entry_metrics(entry).kernel_ns);
+
+	int64_t kernel_ns = entry_metrics(entry).kernel_ns;
+	amount_add(&group->kernel_ns, kernel_ns);
+	amount_add(&builder->costs->unsampled_ns, kernel_ns);
 }
 
 static struct group *group_of(const struct builder *builder, const struct profile_sample *sample)

@@ -73,7 +73,8 @@ static struct line_draft *line_for(struct file_draft *file, uint32_t number)
 	return line;
 }
 
-static void charge_call(struct line_draft *line, const char *name, const struct entry *entry)
+static void charge_call(struct line_draft *line, const char *name, const struct entry *entry,
+			const struct metrics *metrics)
 {
 	guint at = 0;
 
@@ -88,8 +89,8 @@ static void charge_call(struct line_draft *line, const char *name, const struct 
 		return;
 	call->call = name;
 	call->counted = entry;
-	amount_add(&call->gpu_ns, entry_metrics(entry).gpu_ns);
-	amount_add(&call->host_ns, entry_metrics(entry).host_ns);
+	amount_add(&call->gpu_ns, metrics->gpu_ns);
+	amount_add(&call->host_ns, metrics->host_ns);
 }
 
 static void charge(struct file_draft *file, const struct site *site, const struct entry *entry,
@@ -97,21 +98,22 @@ static void charge(struct file_draft *file, const struct site *site, const struc
 {
 	struct line_draft *line = line_for(file, site->line);
 	GPtrArray *entries = line->cost.entries;
+	struct metrics metrics = entry_metrics(entry);
 
 	if (is_own) {
-		metrics_add_entry(&line->cost.self, entry);
-		metrics_add_entry(&file->cost.self, entry);
+		metrics_add(&line->cost.self, &metrics);
+		metrics_add(&file->cost.self, &metrics);
 		line->cost.is_approximate |= site->doubt != DOUBT_NONE;
 	}
 	if (entries->len == 0 || entries->pdata[entries->len - 1] != entry) {
 		g_ptr_array_add(entries, (void *)entry);
-		metrics_add_entry(&line->cost.total, entry);
+		metrics_add(&line->cost.total, &metrics);
 	}
 	if (file->counted != entry) {
 		file->counted = entry;
-		metrics_add_entry(&file->cost.total, entry);
+		metrics_add(&file->cost.total, &metrics);
 	}
-	charge_call(line, site->call, entry);
+	charge_call(line, site->call, entry, &metrics);
 }
 
 static void charge_device_lines(const struct model *model, struct line_costs *costs,

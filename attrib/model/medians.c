@@ -134,8 +134,9 @@ static void watch_entries(GPtrArray *watchers_by_entry, struct search *search)
 	for (guint i = 0; i < search->row->entries->len; i++) {
 		const struct entry *entry = search->row->entries->pdata[i];
 		void **watchers = &watchers_by_entry->pdata[entry->index];
+		struct metrics metrics = entry_metrics(entry);
 
-		if (entry_metrics(entry).launches == entry_metrics(entry).untimed)
+		if (metrics.launches == metrics.untimed)
 			continue;
 		if (!*watchers)
 			*watchers = g_ptr_array_new();

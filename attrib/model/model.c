@@ -171,10 +171,11 @@ static void release_selection(struct model *model)
 static void add_to_totals(struct model_totals *totals, const struct entry *entry)
 {
 	const struct profile_summary *summary = entry->summary;
+	struct metrics metrics = entry_metrics(entry);
 
-	metrics_add_entry(&totals->metrics, entry);
+	metrics_add(&totals->metrics, &metrics);
 	if (!entry->site->path)
-		amount_add(&totals->unattributed_ns, entry_metrics(entry).gpu_ns);
+		amount_add(&totals->unattributed_ns, metrics.gpu_ns);
 	if (!key_is_operation(&summary->key))
 		return;
 	if (!totals->first_ns || summary->first_ns < totals->first_ns)
