@@ -206,7 +206,7 @@ void flusher_start(void)
 {
 	steady_condition_init(&changed);
 	pthread_t thread;
-	int failure = own_thread_start(&thread, flush_until_exit);
+	int failure = own_thread_start(&thread, flush_until_exit, NULL);
 	if (failure) {
 		note(SPOOL_NOTE_OTHER,
 		     "cannot start a thread (%s), so a crash would lose the last GPU times; raise "

@@ -2,14 +2,12 @@
  * numbers here are those of cublas_api.h and cublasLt.h, which a build need not have. */
 #include <dlfcn.h>
 #include <library_types.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "cupti_hooks/products/exports.h"
 #include "cupti_hooks/products/products.h"
-#include "cupti_hooks/support/fork_gate.h"
+#include "cupti_hooks/support/errand.h"
 #include "cupti_hooks/support/import_slots.h"
-#include "cupti_hooks/support/own_thread.h"
 #include "cupti_hooks/tracing/feature.h"
 
 #define CUBLAS "libcublas.so"
@@ -222,23 +220,18 @@ static bool attach_cublas_lt(void)
 	return true;
 }
 
-static _Atomic bool has_cublas, has_cublas_lt, is_attaching;
+static _Atomic bool has_cublas, has_cublas_lt;
 
-static void *attach_loaded(void *unused)
+static void attach_loaded(void)
 {
-	FORKS_HELD_OFF(no_fork);
-	has_cublas_lt = has_cublas_lt || (no_fork && attach_cublas_lt());
-	has_cublas = has_cublas || (no_fork && attach_cublas());
-	is_attaching = false;
-	return unused;
+	has_cublas_lt = has_cublas_lt || attach_cublas_lt();
+	has_cublas = has_cublas || attach_cublas();
 }
 
-/* For the thread that set `is_attaching`. */
 static bool has_new_library(void)
 {
 	static uint64_t seen_load_count;
-	FORKS_HELD_OFF(no_fork);
-	uint64_t load_count = no_fork ? import_slots_load_count() : seen_load_count;
+	uint64_t load_count = import_slots_load_count();
 	if (load_count == seen_load_count)
 		return false;
 	seen_load_count = load_count;
@@ -246,22 +239,11 @@ static bool has_new_library(void)
 	       (!has_cublas_lt && exports_is_loaded(CUBLAS_LT));
 }
 
-/* Attaching waits for the loader, which may be in a constructor that waits for this very call. So
- * another thread does it, and the call goes on without it after a while. */
 static void attach(void)
 {
-	pthread_t thread;
-	if ((has_cublas && has_cublas_lt) || atomic_exchange(&is_attaching, true))
-		return;
-	if (!has_new_library() || own_thread_start(&thread, attach_loaded) != 0) {
-		is_attaching = false;
-		return;
-	}
-	int cancel_state; /* sleeping is a cancellation point */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	for (int64_t deadline_ns = now_ns() + SECOND_NS; is_attaching && now_ns() < deadline_ns;)
-		nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS}, NULL);
-	pthread_setcancelstate(cancel_state, NULL);
+	static struct errand errand = {.is_needed = has_new_library, .run = attach_loaded};
+	if (!has_cublas || !has_cublas_lt)
+		errand_do(&errand);
 }
 
 /* A library that is loaded later makes one of these calls as it sets itself up. */

@@ -47,7 +47,7 @@ bool sampling_wait_init(void)
 
 	steady_condition_init(&changed);
 	pthread_t thread;
-	return own_thread_start(&thread, wait_on_request) == 0;
+	return own_thread_start(&thread, wait_on_request, NULL) == 0;
 }
 
 enum wait_outcome sampling_wait_more(int64_t patience_ns)

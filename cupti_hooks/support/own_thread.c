@@ -2,13 +2,13 @@
 
 #include <signal.h>
 
-int own_thread_start(pthread_t *thread, void *(*body)(void *))
+int own_thread_start(pthread_t *thread, void *(*body)(void *), void *argument)
 {
 	/* The new thread inherits this mask. */
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int failure = pthread_create(thread, NULL, body, NULL);
+	int failure = pthread_create(thread, NULL, body, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!failure)
 		pthread_detach(*thread);

@@ -1,11 +1,10 @@
 #include "cupti_hooks/torch/library.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "cupti_hooks/output/notes.h"
-#include "cupti_hooks/support/fork_gate.h"
+#include "cupti_hooks/support/errand.h"
 #include "cupti_hooks/support/id_table.h"
 #include "cupti_hooks/support/import_slots.h"
 #include "cupti_hooks/torch/backward.h"
@@ -23,8 +22,7 @@ enum finding {
 	REFUSED,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* Under that lock: */
+/* For whoever has taken the errand: */
 static enum finding finding;
 static uint64_t examined_at_load_count;
 static struct id_table examined; /* by name and address */
@@ -84,40 +82,35 @@ static enum finding connect(void *library)
 	return ATTACHED;
 }
 
-static void examine_new_libraries(void)
+static bool has_new_library(void)
 {
 	uint64_t load_count = import_slots_load_count();
 	if (load_count == examined_at_load_count)
-		return;
+		return false;
+	if (tensors_can_attach() ||
+	    (finding != REFUSED &&
+	     dl_iterate_phdr(finding == ATTACHED ? needs_patch : is_pytorch, NULL)))
+		return true;
+	examined_at_load_count = load_count;
+	return false;
+}
+
+static void examine_new_libraries(void)
+{
+	uint64_t load_count = import_slots_load_count();
 	tensors_attach();
-	if (finding == REFUSED) {
-		examined_at_load_count = load_count;
-		return;
-	}
-	/* A constructor may be waiting for this very call, so wait only for what is PyTorch's. */
-	if (!dl_iterate_phdr(finding == ATTACHED ? needs_patch : is_pytorch, NULL)) {
-		examined_at_load_count = load_count;
-		return;
-	}
 	/* This waits for any loading that is under way. The handle is kept, so that it stays. */
 	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
 	if (library && finding == NOT_FOUND)
 		finding = connect(library);
-	dlerror();
 	if (finding != ATTACHED || !dl_iterate_phdr(patch_module, &load_count))
 		examined_at_load_count = load_count;
 }
 
 void torch_attach(void)
 {
-	/* This may wait for a library's constructor, and that for the allocator. */
-	if (tensors_is_taking_stack())
-		return;
-	FORKS_HELD_OFF(no_fork);
-	if (no_fork && pthread_mutex_trylock(&lock) == 0) {
-		examine_new_libraries();
-		pthread_mutex_unlock(&lock);
-	}
+	static struct errand errand = {.is_needed = has_new_library, .run = examine_new_libraries};
+	errand_do(&errand);
 }
 
 const struct feature torch_feature = {.start = torch_attach};

@@ -29,21 +29,6 @@ static void (*report_use)(void *address, int64_t bytes, size_t allocated, size_t
 static void (*report_refusal)(int64_t bytes, size_t allocated, size_t reserved,
 			      struct torch_device device);
 
-static __thread bool is_taking_stack;
-
-bool tensors_is_taking_stack(void)
-{
-	return is_taking_stack;
-}
-
-static uint32_t take_stack(struct thread *thread)
-{
-	is_taking_stack = true;
-	uint32_t stack = stacks_capture(&thread->stacks);
-	is_taking_stack = false;
-	return stack;
-}
-
 static bool is_recorded(const struct thread *thread, struct torch_device device)
 {
 	return thread && device.type == DEVICE_TYPE_CUDA && device.index >= 0 && journal_is_open();
@@ -65,7 +50,7 @@ static struct spool_block describe(struct thread *thread, uint16_t kind, int64_t
 	};
 	if (bytes >= SPOOL_LARGE_TENSOR_BYTES || memory_mode == MEMORY_ALL_TENSORS ||
 	    kind == SPOOL_BLOCK_REFUSED)
-		block.stack = take_stack(thread);
+		block.stack = stacks_capture(&thread->stacks);
 	if (block.stack && block.head.flags & SPOOL_BLOCK_IN_BACKWARD)
 		block.stack = backward_link(block.stack);
 	block.time_ns = thread_clock_ns(&thread->clock);
@@ -126,20 +111,31 @@ static bool is_caching_off(void)
 	return setting && strcmp(setting, "0") != 0;
 }
 
+static bool has_tried;
+
+static bool find_allocator(struct dl_phdr_info *module)
+{
+	/* Only their stacks tell the pool's segments from the program's own blocks. */
+	return !has_tried && memory_mode != MEMORY_OFF && unwind_is_loaded() && !is_caching_off() &&
+	       dl_iterate_phdr(is_allocator, module);
+}
+
+bool tensors_can_attach(void)
+{
+	struct dl_phdr_info module;
+	return find_allocator(&module);
+}
+
 void tensors_attach(void)
 {
-	static bool has_tried;
 	struct dl_phdr_info module;
-	/* Only their stacks tell the pool's segments from the program's own blocks. */
-	if (has_tried || memory_mode == MEMORY_OFF || !unwind_is_loaded() || is_caching_off() ||
-	    !dl_iterate_phdr(is_allocator, &module))
+	if (!find_allocator(&module))
 		return;
 	has_tried = true;
 	/* This waits until the loader has filled the slots. The handle keeps it loaded. */
 	void *library = dlopen(module.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
 	report_use = library ? dlsym(library, REPORT_USE) : NULL;
 	report_refusal = library ? dlsym(library, REPORT_REFUSAL) : NULL;
-	dlerror();
 	if (!report_use || !report_refusal || !import_slots_has(&module, REPORT_REFUSAL) ||
 	    !import_slots_replace(&module, REPORT_USE, on_use))
 		return;

@@ -4,9 +4,7 @@
 
 #include <stdbool.h>
 
-/* Does nothing until the allocator's library is loaded, or a second time. Needs FORKS_HELD_OFF, and
- * one caller at a time. */
+/* Both need FORKS_HELD_OFF, and one caller at a time. Only the second waits for the loader. It does
+ * nothing until the allocator's library is loaded, or a second time. */
+bool tensors_can_attach(void);
 void tensors_attach(void);
-
-/* Whether this thread is taking a tensor's stack, and so holds the allocator's lock. */
-bool tensors_is_taking_stack(void);

@@ -73,3 +73,20 @@ def test_the_end_of_a_script_is_before_python_frees_its_objects(standin, tmp_pat
     end = memory(recording, "--at", "end")
     assert by_line(end) == lines(recording, {"a tensor": 2 * MIB})
     assert end["slack_bytes"] == 62 * MIB
+
+
+def test_a_constructor_may_wait_for_a_thread_that_makes_the_pool_grow(standin, tmp_path):
+    script = """
+import ctypes, signal, sys
+driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+driver.cuInit(0)
+driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+driver.cuCtxSetCurrent(context)
+driver.cuMemAlloc_v2(ctypes.byref(ctypes.c_void_p()), 1)
+signal.alarm(20)
+ctypes.CDLL(sys.argv[1])
+print("loaded")
+"""
+    command = [sys.executable, "-c", script, PROGRAM.with_name("libconstructor.so")]
+    env = {"LD_LIBRARY_PATH": FAKE_CUDA_LIB}
+    assert standin.attrib("run", "-o", tmp_path / "a.attrib", *command, env=env).stdout == "loaded\n"
