@@ -133,16 +133,27 @@ static uint64_t bytes_of(const struct driver_call *call)
 	}
 }
 
+/* A stream-ordered block comes from its stream's device, whichever is the current one. */
+static int device_of(const struct driver_call *call)
+{
+	uint32_t ordinal = 0;
+	CUcontext context;
+	CUstream stream = call->tag == MAKE_ORDERED ? api_argument(call->params, 2) : NULL;
+	if ((uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD || !driver.StreamGetCtx ||
+	    driver.StreamGetCtx(stream, &context) != CUDA_SUCCESS ||
+	    cupti.GetDeviceId(context, &ordinal) != CUPTI_SUCCESS)
+		cupti.GetDeviceId(call->data->context, &ordinal);
+	return (int)ordinal;
+}
+
 static CUmemLocation location_of(const struct driver_call *call)
 {
 	CUmemLocation location = {.type = CU_MEM_LOCATION_TYPE_DEVICE};
-	uint32_t ordinal = 0;
 	if (call->tag == MAKE_HANDLE)
 		return ((const CUmemAllocationProp *)api_argument(call->params, 2))->location;
 	if (call->tag == MAKE_FROM_POOL && pools_locate(api_argument(call->params, 2), &location))
 		return location;
-	cupti.GetDeviceId(call->data->context, &ordinal);
-	location.id = (int)ordinal;
+	location.id = device_of(call);
 	return location;
 }
 

@@ -18,6 +18,7 @@ int main(int argc, char **argv)
 {
 	CUdeviceptr last = 0;
 	void *pinned;
+	CUstream stream = NULL;
 
 	cuInit(0);
 	use_device(0);
@@ -29,6 +30,12 @@ int main(int argc, char **argv)
 			cuMemAlloc(&last, number * MIB); /* a block */
 		else if (strcmp(name, "free") == 0)
 			cuMemFree(last);
+		else if (strcmp(name, "manage") == 0)
+			cuMemAllocManaged(&last, number * MIB, CU_MEM_ATTACH_GLOBAL);
+		else if (strcmp(name, "stream") == 0)
+			cuStreamCreate(&stream, 0);
+		else if (strcmp(name, "order") == 0)
+			cuMemAllocAsync(&last, number * MIB, stream);
 		else if (strcmp(name, "pin") == 0)
 			cuMemHostAlloc(&pinned, number * MIB, 0);
 		else if (strcmp(name, "device") == 0)

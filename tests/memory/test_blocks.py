@@ -103,6 +103,13 @@ def test_a_short_capture_range_that_allocates_nothing_knows_what_was_held(standi
     assert memory(recording)["peak_bytes"] == 8 * MIB
 
 
+def test_a_stream_ordered_block_is_on_the_device_of_its_stream(standin):
+    words = "make=1 device=1 stream device=0 order=8"
+    recording = sequence(standin, words, env={"FAKE_CUDA_DEVICES": 2})
+    peaks = [memory(recording, "--device", device)["peak_bytes"] for device in "01"]
+    assert peaks == [1 * MIB, 8 * MIB]
+
+
 def test_a_librarys_workspace_is_not_the_programs_and_an_arena_is_called_one(backend):
     recording = backend.record("memory", "libraries")
     document = memory(recording)

@@ -77,3 +77,10 @@ def test_a_run_that_ran_out_of_memory_passes_no_gate(standin):
     assert "ran out of memory" in diff(*gate, whole, refused, status=1).stderr
     diff(*gate, small, refused, status=3)
     diff(*gate, refused, refused)
+
+
+def test_a_little_device_memory_does_not_hide_the_managed(standin):
+    old, new = (sequence(standin, f"make=1 manage={mib}") for mib in (8, 16))
+    assert "Managed memory peaks at 16.0 MiB" in new.text("report")
+    assert "(+8.00 MiB, +100" in diff("--fail-memory-over", "5", old, new, status=3).stdout
+    assert "Memory peaks at 9.00 MiB" in sequence(standin, "make=9 manage=8").text("report")

@@ -48,7 +48,7 @@ static bool keeps_device(const struct memory_book *book, uint32_t device)
 
 static int rank_of(const struct profile_memory_space *space)
 {
-	return space->memory == MEMORY_DEVICE ? 0 : space->memory == MEMORY_MANAGED ? 1 : 2;
+	return space->memory == MEMORY_PINNED;
 }
 
 static int compare_spaces(const void *left, const void *right, void *profile)

@@ -20,7 +20,7 @@ struct owner {
 struct memory_book {
 	const struct model *model;
 	const struct profile *profile;
-	/* Of uint32_t: those with a peak or a failure; devices first, by falling peak. */
+	/* Of uint32_t: those with a peak or a failure; by falling peak, pinned memory last. */
 	GArray *spaces;
 	/* Of those spaces, the last that was not retried, or else the last that was; or NULL. */
 	const struct profile_memory_failure *failure;

@@ -94,9 +94,11 @@ static void pair_sites(struct peak_comparison *comparison)
 static bool find_peak(struct peak_side *side, const struct model *model, struct error *err)
 {
 	struct memory_book *book = side->book = memory_book_create(model);
+	uint32_t space = memory_book_space(book, MEMORY_UNKNOWN);
 	enum memory_kind memory =
-		memory_book_space(book, MEMORY_DEVICE) ? MEMORY_DEVICE : MEMORY_MANAGED;
-	uint32_t space;
+		profile_memory_space(book->profile, space)->memory == MEMORY_MANAGED
+			? MEMORY_MANAGED
+			: MEMORY_DEVICE;
 
 	if (!memory_is_recorded(book->profile) || memory_count_unrecorded(book->profile))
 		return true;

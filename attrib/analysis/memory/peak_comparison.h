@@ -26,7 +26,7 @@ struct peak_comparison {
 	GArray *changes;
 };
 
-/* Of each model's highest peak on a device, or else in managed memory, within its time window. */
+/* Of each model's highest peak on a device or in managed memory, within its time window. */
 struct peak_comparison *peak_comparison_create(const struct model *before,
 					       const struct model *after, struct error *err);
 void peak_comparison_destroy(struct peak_comparison *comparison);

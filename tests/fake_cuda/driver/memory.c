@@ -209,6 +209,13 @@ CUresult cuMemAllocAsync(CUdeviceptr *start, size_t bytes, CUstream stream)
 	TRACED(cuMemAllocAsync, device_allocate(start, bytes), start, bytes, stream);
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr *start, size_t bytes, unsigned flags)
+{
+	TRACED(cuMemAllocManaged,
+	       memory_allocate((void **)start, bytes, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED), start,
+	       bytes, flags);
+}
+
 CUresult cuMemHostAlloc(void **start, size_t bytes, unsigned flags)
 {
 	TRACED(cuMemHostAlloc, memory_allocate(start, bytes, CUPTI_ACTIVITY_MEMORY_KIND_PINNED),
