@@ -91,6 +91,7 @@ static const struct rule {
 	{"small-launches", is_launch, COST(idle_ns), CHANGE_GRAPH, CAUSED_BY(LAUNCH), MIN_COUNT,
 	 .changes_all = true},
 	{"host-code", .change = CHANGE_AHEAD},
+	{"odd-size", .change = CHANGE_FASTER},
 };
 
 const char *advice_kind_name(enum advice_kind kind)
@@ -309,6 +310,61 @@ static void try_host_code(struct adviser *adviser)
 	}
 }
 
+static void pad_row(const struct adviser *adviser, struct advice *advice, const struct row *row,
+		    GHashTable *products)
+{
+	const struct profile *profile = model_profile(adviser->evidence->model);
+	struct advice_site part = {.site = row->values[0]->site};
+	int64_t period_calls = 0;
+
+	for (guint i = 0; i < row->entries->len; i++) {
+		const struct entry *entry = row->entries->pdata[i];
+		const struct profile_summary *summary = entry->summary;
+
+		if (summary->key.kind != EVENT_KERNEL ||
+		    !g_hash_table_contains(products, profile_product(profile, summary->key.product)))
+			continue;
+		changes_add(advice->changes, CHANGE_FASTER, entry->summary_id,
+			    odd_size_speedup(&advice->odd));
+		amount_add(&part.cost_ns, summary->gpu_ns);
+		if (summary->key.flops > 0) { /* a product's first kernel */
+			amount_add(&part.count, summary->count);
+			period_calls += period_count(adviser, entry);
+		}
+	}
+	if (period_calls == 0)
+		return;
+	advice->period_count += period_calls;
+	advice->period_sites++;
+	name_site(advice, part);
+}
+
+static int compare_site_costs(const void *a, const void *b)
+{
+	int64_t left = ((const struct advice_site *)a)->cost_ns;
+	int64_t right = ((const struct advice_site *)b)->cost_ns;
+
+	return (left < right) - (left > right);
+}
+
+static void try_odd_size(struct adviser *adviser)
+{
+	const struct model *model = adviser->evidence->model;
+	AUTO(product_rates) *rates = product_rates_create(model, model_entries(model));
+	struct odd_size odd = product_rates_odd_size(rates);
+
+	if (odd_size_speedup(&odd) == 0)
+		return;
+
+	g_autoptr(GHashTable) products = odd_size_products(rates, &odd);
+	struct advice *advice = advice_create(adviser, ADVICE_ODD_SIZE);
+	advice->odd = odd;
+	for (size_t i = 0; i < adviser->sites->count; i++)
+		pad_row(adviser, advice, adviser->sites->rows[i], products);
+	g_array_sort(advice->sites, compare_site_costs);
+	keep_if_worth_it(adviser, advice);
+}
+
 static int compare_gains(const void *a, const void *b)
 {
 	int64_t left = (*(struct advice *const *)a)->gain_ns;
@@ -335,6 +391,7 @@ void advice_collect(const struct advice_evidence *evidence, GPtrArray *all)
 	for (enum advice_kind kind = 0; kind < ADVICE_HOST_CODE; kind++)
 		try_rule(&adviser, kind);
 	try_host_code(&adviser);
+	try_odd_size(&adviser);
 	g_ptr_array_sort(found, compare_gains);
 	g_ptr_array_extend_and_steal(all, found);
 }

@@ -1,6 +1,7 @@
 /* The changes that the replay shows would gain most. */
 #pragma once
 
+#include "attrib/analysis/headroom/product_rates.h"
 #include "attrib/analysis/replay/replay.h"
 #include "attrib/model/table.h"
 
@@ -13,13 +14,14 @@ enum advice_kind {
 	ADVICE_SYNC_LOOP,
 	ADVICE_SMALL_LAUNCHES,
 	ADVICE_HOST_CODE,
+	ADVICE_ODD_SIZE,
 	ADVICE_KIND_COUNT,
 };
 
 struct advice_site {
 	const struct site *site;
 	int64_t count;
-	int64_t cost_ns; /* measured: host time, or the idle time that it causes */
+	int64_t cost_ns; /* measured: host or GPU time, or the idle time that it causes */
 };
 
 struct advice {
@@ -32,6 +34,7 @@ struct advice {
 	const struct replay *replay;  /* of the period that it is for */
 	int64_t gain_ns;              /* over the period */
 	const struct cause_row *code; /* for ADVICE_HOST_CODE */
+	struct odd_size odd; /* for ADVICE_ODD_SIZE */
 	enum change_kind change;
 	struct changes *changes;
 };

@@ -28,6 +28,7 @@ static const struct wording {
 	{"wait", "waits", "take ~ and leave the GPU idle", "Wait only where a result is needed"},
 	{"launch", "launches", "leave the GPU idle for ~", "Use a CUDA graph, or fuse kernels"},
 	{"", "", "", "Shorten, or move to another thread"},
+	{"matrix product", "matrix products", "miss the fast kernels and take ~", ""},
 };
 
 const char *advice_heading(const struct outlook *outlook)
@@ -41,7 +42,7 @@ static const struct site *top_site(const struct advice *advice)
 }
 
 /* A Thrust algorithm waits by itself, so there is no synchronization to move. */
-static const char *cure_for(const struct advice *advice)
+static const char *standard_cure(const struct advice *advice)
 {
 	const char *call = top_site(advice)->call;
 	bool reads_value = advice->kind == ADVICE_SYNC_LOOP || advice->kind == ADVICE_TINY_COPIES;
@@ -55,6 +56,16 @@ static const char *cure_for(const struct advice *advice)
 	if (advice->code && advice->code->is_sampled && strstr(call, "DataLoader"))
 		return "Prepare batches ahead, with more workers";
 	return wordings[advice->kind].cure;
+}
+
+static void append_cure(GString *text, const struct advice *advice)
+{
+	if (advice->kind == ADVICE_ODD_SIZE)
+		g_string_append_printf(text, "Pad the size %s to %s",
+				       format_count(advice->odd.size).text,
+				       format_count(advice->odd.padded).text);
+	else
+		g_string_append(text, standard_cure(advice));
 }
 
 static void append_sites(GString *text, const struct advice *advice, bool has_costs)
@@ -79,12 +90,13 @@ static GString *describe_action(const struct advice *advice)
 {
 	const struct period *period = advice->replay->period;
 	const struct wording *wording = &wordings[advice->kind];
-	GString *text = g_string_new(cure_for(advice));
+	GString *text = g_string_new(NULL);
 	int64_t steps = period_steps(period);
 	bool is_each_step = period->loop && 2 * advice->period_count > steps;
 	int64_t count =
 		is_each_step ? (advice->period_count + steps / 2) / steps : advice->period_count;
 
+	append_cure(text, advice);
 	if (advice->code) {
 		g_autofree char *code = cause_subject(advice->code);
 
@@ -141,7 +153,7 @@ static void append_cost(GString *text, const struct advice *advice)
 		return;
 	}
 	if (advice->count == 1)
-		g_string_append_printf(text, "A %s leaves the GPU idle for %s, at ", wording->one,
+		g_string_append_printf(text, "A %s %s %s, at ", wording->one, advice->kind == ADVICE_ODD_SIZE ? "misses the fast kernels and takes" : "leaves the GPU idle for",
 				       format_time(advice->cost_ns).text);
 	else
 		g_string_append_printf(text, "%s %s %.*s%s%s, at ",
@@ -165,8 +177,9 @@ char *advice_text(const struct outlook *outlook, const struct advice *advice)
 
 	GString *text = g_string_new(NULL);
 	append_cost(text, advice);
-	g_string_append_printf(text, ". %s: that saves up to %s.", cure_for(advice),
-			       format_time(advice->gain_ns).text);
+	g_string_append(text, ". ");
+	append_cure(text, advice);
+	g_string_append_printf(text, ": that saves up to %s.", format_time(advice->gain_ns).text);
 	return g_string_free(text, false);
 }
 

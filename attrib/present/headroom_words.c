@@ -11,9 +11,6 @@
 #define WHOLE_PERCENT 85
 #define NOTABLE_PRODUCTS_PERCENT 10
 #define LARGE_ROW_PERCENT 20 /* it keeps its rate on the first screen */
-/* The fast kernels work in tiles, so padding is best taken this far, where it adds little work. */
-#define TILE_SIZE 64
-#define MIN_TILES_TO_FILL 32
 
 struct number_text phrase_percent(double share)
 {
@@ -153,13 +150,10 @@ void fact_say_odd_size(struct fact *fact, const struct model *model, const struc
 
 	if (!odd.size)
 		return;
-
-	int64_t step =
-		odd.size >= (int64_t)MIN_TILES_TO_FILL * TILE_SIZE ? TILE_SIZE : odd.multiple;
 	fact_say(fact, "%s is no multiple of %s, so it misses the fast kernels: pad it to %s",
 		 format_count(odd.size).text, format_count(odd.multiple).text,
-		 format_count((odd.size / step + 1) * step).text);
-	fact->is_aside = !is_notable(model, row, odd.ns);
+		 format_count(odd.padded).text);
+	fact->is_aside = !is_notable(model, row, odd.rate.ns);
 	fact->is_finding = true;
 }
 

@@ -157,3 +157,12 @@ def test_sizes_beyond_the_limit_count_as_unknown(standin, tmp_path):
     launches, flops = record_sizes(standin, tmp_path, f"[*range(1, {limit + 3}), 1]")
     assert launches == limit + 3
     assert flops == 2 * (sum(range(1, limit + 1)) + 1) * 5 * 7
+
+
+def test_padding_is_advised_with_about_what_it_gains(real_alone):
+    recording = real_alone.record("products")
+    (advice,) = [one for one in recording.report()["advice"] if one["kind"] == "odd-size"]
+    odd, padded = recording.row("odd"), recording.row("padded")
+    assert [(site["line"], site["count"]) for site in advice["sites"]] == [(odd["line"], 1)]
+    assert "Pad the size 50,257 to 50,304" in advice["text"]
+    assert advice["gain_ns"] == pytest.approx(odd["kernel_ns"] - padded["kernel_ns"], rel=0.1)

@@ -10,6 +10,10 @@
 #define MIN_TILED_SIZE 64
 #define MIN_ODD_CALL_NS 20000
 #define SLOW_SHARE 0.5
+#define ALIGNED_SHARE 0.75 /* of its limit, which a large and well aligned product reaches */
+/* The fast kernels work in tiles, so padding is best taken this far, where it adds little work. */
+#define TILE_SIZE 64
+#define MIN_TILES_TO_FILL 32
 
 /* What the rows of a product's first and later kernels have in common. */
 struct identity {
@@ -154,6 +158,13 @@ bool product_rates_may_be_split(const struct product_rates *rates, const struct 
 	return false;
 }
 
+static int64_t pad(int64_t size, int64_t multiple)
+{
+	int64_t step = size >= (int64_t)MIN_TILES_TO_FILL * TILE_SIZE ? TILE_SIZE : multiple;
+
+	return (size / step + 1) * step;
+}
+
 static struct odd_size odd_size_of(const struct product_size *size)
 {
 	const struct profile_product *product = &size->product;
@@ -169,7 +180,7 @@ static struct odd_size odd_size_of(const struct product_size *size)
 		int64_t multiple = MAX(ALIGNMENT_BITS / (bits ?: ALIGNMENT_BITS), 1);
 
 		if (product->leading[i] % multiple > 0 && product->leading[i] <= PROFILE_MAX_AMOUNT)
-			return (struct odd_size){product->leading[i], multiple, rate->ns};
+			return (struct odd_size){product->leading[i], multiple, pad(product->leading[i], multiple), *rate};
 	}
 	return (struct odd_size){0};
 }
@@ -185,7 +196,27 @@ struct odd_size product_rates_odd_size(const struct product_rates *rates)
 		if (!found.size)
 			found = own;
 		else if (own.size == found.size)
-			amount_add(&found.ns, own.ns);
+			rate_add(&found.rate, &own.rate);
 	}
 	return found;
+}
+
+GHashTable *odd_size_products(const struct product_rates *rates, const struct odd_size *odd)
+{
+	GHashTable *products = g_hash_table_new(product_hash, product_equal);
+
+	for (guint i = 0; i < rates->sizes->len; i++) {
+		struct product_size *size = &g_array_index(rates->sizes, struct product_size, i);
+
+		if (odd_size_of(size).size == odd->size)
+			g_hash_table_add(products, &size->product);
+	}
+	return products;
+}
+
+double odd_size_speedup(const struct odd_size *odd)
+{
+	return odd->rate.has_peak && odd->rate.least_ns > 0
+		       ? ALIGNED_SHARE * (double)odd->rate.ns / odd->rate.least_ns
+		       : 0;
 }

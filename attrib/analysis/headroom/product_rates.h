@@ -39,8 +39,13 @@ bool product_rates_may_be_split(const struct product_rates *rates, const struct 
 struct odd_size {
 	int64_t size;
 	int64_t multiple; /* that it should be of */
-	int64_t ns;       /* of the slow products that have it */
+	int64_t padded;   /* the size to use */
+	struct product_rate rate; /* of the slow products that have it */
 };
 
 /* The costliest; `size` is 0 if there is none. */
 struct odd_size product_rates_odd_size(const struct product_rates *rates);
+/* A set of those slow products, in which any of the profile's can be looked up. */
+GHashTable *odd_size_products(const struct product_rates *rates, const struct odd_size *odd);
+/* The most that padding can do for them; 0 if the device's peak is not known. */
+double odd_size_speedup(const struct odd_size *odd);
