@@ -322,7 +322,8 @@ static void pad_row(const struct adviser *adviser, struct advice *advice, const 
 		const struct profile_summary *summary = entry->summary;
 
 		if (summary->key.kind != EVENT_KERNEL ||
-		    !g_hash_table_contains(products, profile_product(profile, summary->key.product)))
+		    !g_hash_table_contains(products,
+					   profile_product(profile, summary->key.product)))
 			continue;
 		changes_add(advice->changes, CHANGE_FASTER, entry->summary_id,
 			    odd_size_speedup(&advice->odd));

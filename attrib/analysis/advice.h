@@ -34,7 +34,7 @@ struct advice {
 	const struct replay *replay;  /* of the period that it is for */
 	int64_t gain_ns;              /* over the period */
 	const struct cause_row *code; /* for ADVICE_HOST_CODE */
-	struct odd_size odd; /* for ADVICE_ODD_SIZE */
+	struct odd_size odd;          /* for ADVICE_ODD_SIZE */
 	enum change_kind change;
 	struct changes *changes;
 };

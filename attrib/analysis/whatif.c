@@ -202,7 +202,9 @@ static void rank_candidates(struct whatif *whatif)
 		const struct advice *advice = outlook->advice->pdata[i];
 
 		if (advice->replay == outlook->replay)
-			predict(whatif, (struct prediction){advice->change, .advice = advice, .speedup = odd_size_speedup(&advice->odd)},
+			predict(whatif,
+				(struct prediction){advice->change, .advice = advice,
+						    .speedup = odd_size_speedup(&advice->odd)},
 				advice->changes);
 	}
 	for (size_t i = 0; i < MIN(sites->count, CANDIDATE_SITES); i++) {

@@ -153,7 +153,10 @@ static void append_cost(GString *text, const struct advice *advice)
 		return;
 	}
 	if (advice->count == 1)
-		g_string_append_printf(text, "A %s %s %s, at ", wording->one, advice->kind == ADVICE_ODD_SIZE ? "misses the fast kernels and takes" : "leaves the GPU idle for",
+		g_string_append_printf(text, "A %s %s %s, at ", wording->one,
+				       advice->kind == ADVICE_ODD_SIZE
+					       ? "misses the fast kernels and takes"
+					       : "leaves the GPU idle for",
 				       format_time(advice->cost_ns).text);
 	else
 		g_string_append_printf(text, "%s %s %.*s%s%s, at ",

@@ -1,6 +1,6 @@
-/* Work that needs the loader's lock. The loader may be in a constructor that waits for the very call
- * that the hook is in, or for a lock of the caller's, such as an allocator's. So another thread does
- * the work, and the call goes on without it after a while. */
+/* Work that needs the loader's lock. The loader may be in a constructor that waits for the very
+ * call that the hook is in, or for a lock of the caller's, such as an allocator's. So another
+ * thread does the work, and the call goes on without it after a while. */
 #pragma once
 
 #include "cupti_hooks/support/base.h"

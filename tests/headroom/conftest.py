@@ -18,6 +18,14 @@ def real(request):
 
 
 @pytest.fixture(
+    params=["recorded", pytest.param("gpu", marks=[pytest.mark.gpu, pytest.mark.exclusive])]
+)
+def real_alone(request):
+    """The same, with the GPU to itself."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(
     params=[
         "recorded",
         pytest.param("gpu", marks=[pytest.mark.gpu, pytest.mark.exclusive, NEEDS_NCU]),

@@ -160,9 +160,13 @@ def test_sizes_beyond_the_limit_count_as_unknown(standin, tmp_path):
 
 
 def test_padding_is_advised_with_about_what_it_gains(real_alone):
-    recording = real_alone.record("products")
-    (advice,) = [one for one in recording.report()["advice"] if one["kind"] == "odd-size"]
-    odd, padded = recording.row("odd"), recording.row("padded")
-    assert [(site["line"], site["count"]) for site in advice["sites"]] == [(odd["line"], 1)]
-    assert "Pad the size 50,257 to 50,304" in advice["text"]
-    assert advice["gain_ns"] == pytest.approx(odd["kernel_ns"] - padded["kernel_ns"], rel=0.1)
+    odd, padded = (real_alone.record("torch_padding", size) for size in (50257, 50304))
+    before, after = odd.report(), padded.report()
+    advice = before["advice"][0]
+    assert advice["kind"] == "odd-size"
+    assert advice["text"].startswith("Pad the size 50,257 to 50,304: 3 matrix products a step at")
+    assert [site["line"] for site in advice["sites"]] == [odd.row("head")["line"]]
+    steady = before["totals"]["steady"]
+    gain_ns = steady["step_ns"] - after["totals"]["steady"]["step_ns"]
+    assert advice["gain_ns"] / steady["steps"] == pytest.approx(gain_ns, rel=0.1)
+    assert "odd-size" not in [other["kind"] for other in after["advice"]]

@@ -180,7 +180,8 @@ static struct odd_size odd_size_of(const struct product_size *size)
 		int64_t multiple = MAX(ALIGNMENT_BITS / (bits ?: ALIGNMENT_BITS), 1);
 
 		if (product->leading[i] % multiple > 0 && product->leading[i] <= PROFILE_MAX_AMOUNT)
-			return (struct odd_size){product->leading[i], multiple, pad(product->leading[i], multiple), *rate};
+			return (struct odd_size){product->leading[i], multiple,
+						 pad(product->leading[i], multiple), *rate};
 	}
 	return (struct odd_size){0};
 }

@@ -38,8 +38,8 @@ bool product_rates_may_be_split(const struct product_rates *rates, const struct 
  * to start at a multiple of 16 bytes. */
 struct odd_size {
 	int64_t size;
-	int64_t multiple; /* that it should be of */
-	int64_t padded;   /* the size to use */
+	int64_t multiple;         /* that it should be of */
+	int64_t padded;           /* the size to use */
 	struct product_rate rate; /* of the slow products that have it */
 };
 
