@@ -173,6 +173,7 @@ static bool look(struct live_import *live, struct error *err)
 {
 	live->looked_ns = g_get_real_time() * 1000;
 	g_ptr_array_set_size(live->sources, 0);
+	stack_namer_look_again(live->namer);
 
 	g_autoptr(GPtrArray) paths = spool_folder_list(live->folder, err);
 	for (guint i = 0; paths && i < paths->len; i++)

@@ -297,6 +297,11 @@ static void push_python_frame(struct stack_namer *namer, const struct raw_frame 
 	push_frame(namer, &row);
 }
 
+void stack_namer_look_again(struct stack_namer *namer)
+{
+	inductor_look_again(namer->inductor);
+}
+
 static uint32_t add_origin_file(void *namer, const char *path)
 {
 	return add_python_file(namer, path);

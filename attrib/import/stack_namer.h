@@ -25,6 +25,9 @@ DEFINE_AUTO(stack_namer)
  */
 void stack_namer_read_instead(struct stack_namer *namer, const char *path, const char *original);
 
+/* Before stacks that were recorded after the last one was added, as a running program's are. */
+void stack_namer_look_again(struct stack_namer *namer);
+
 /* The namer's own copy of a module, which is what a raw_frame must point to. Two plug-ins that were
  * loaded at one address, or from one path, are told apart by what they were. */
 const struct raw_module *stack_namer_module(struct stack_namer *namer,

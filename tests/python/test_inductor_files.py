@@ -140,6 +140,29 @@ def test_each_call_has_its_own_lines(cache):
     assert {row["line"] for row in recording.report("--sites", "innermost")["rows"]} == {3}
 
 
+def test_a_graph_that_is_compiled_after_the_import_has_begun(cache):
+    """A backward graph is, since the import runs beside the program."""
+    early = cache.module.with_name("cab" + "y" * 49 + ".py")
+    early.write_text("from anything import Anything\nAnything()(name='early')\n")
+    later = cache.entry.rename(cache.folder / "later")
+    script = cache.folder / "script.py"
+    script.write_text(f"""import glob, os, runpy, time
+def imported(path):
+    before = saved()
+    runpy.run_path(path)
+    while saved() == before:
+        time.sleep(0.02)
+def saved():
+    return [os.stat(path).st_mtime_ns for path in glob.glob({str(cache.folder)!r} + "/*/checkpoint")]
+imported({str(early)!r})
+os.rename({str(later)!r}, {str(cache.entry)!r})
+imported({str(cache.model)!r})
+""")
+    command = sys.executable, script, cache.module
+    recording = record(cache.standin, cache.folder, *command, path=[cache.folder / "site-packages"])
+    assert sites(recording) == SITES | {"early": "~script.py:4"}
+
+
 def test_a_kept_spool_needs_no_cache(cache):
     spool = cache.run().spool
     for path in (cache.entry, cache.module, cache.model):

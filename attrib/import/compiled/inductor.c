@@ -35,6 +35,11 @@ void inductor_destroy(struct inductor *inductor)
 	g_free(inductor);
 }
 
+void inductor_look_again(struct inductor *inductor)
+{
+	inductor_cache_look_again(inductor->cache);
+}
+
 static void origin_destroy(void *origin)
 {
 	origin_deinit(origin);

@@ -9,6 +9,8 @@ struct inductor;
 
 struct inductor *inductor_create(int64_t run_start_ns);
 void inductor_destroy(struct inductor *inductor);
+/* The program may have compiled more since the last stack. */
+void inductor_look_again(struct inductor *inductor);
 
 /* NULL if no generated module is on the stack. Otherwise `*generated` is its innermost frame. The
  * origin lasts as long as `inductor`. */

@@ -23,6 +23,7 @@ struct entry {
 
 struct inductor_cache {
 	GHashTable *roots;   /* the set of those that have been listed */
+	GHashTable *read;    /* the set of the entries' paths */
 	GHashTable *entries; /* by the module's path */
 	int entries_left;
 };
@@ -30,6 +31,7 @@ struct inductor_cache {
 struct inductor_cache *inductor_cache_create(void)
 {
 	struct inductor_cache cache = {
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		MAX_ENTRIES,
@@ -43,8 +45,15 @@ void inductor_cache_destroy(struct inductor_cache *cache)
 	if (!cache)
 		return;
 	g_hash_table_unref(cache->roots);
+	g_hash_table_unref(cache->read);
 	g_hash_table_unref(cache->entries);
 	g_free(cache);
+}
+
+void inductor_cache_look_again(struct inductor_cache *cache)
+{
+	g_hash_table_remove_all(cache->roots);
+	cache->entries_left = MAX_ENTRIES;
 }
 
 bool inductor_cache_is_module(const char *path)
@@ -120,10 +129,12 @@ static void list_entries(struct inductor_cache *cache, const char *root, const c
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 
 		cache->entries_left--;
-		if (depth == ENTRY_DEPTH)
-			add_entry(cache, root, path);
-		else
+		if (*name == '.') /* an entry that is still being written */
+			continue;
+		if (depth < ENTRY_DEPTH)
 			list_entries(cache, root, path, depth + 1);
+		else if (g_hash_table_add(cache->read, g_strdup(path)))
+			add_entry(cache, root, path);
 	}
 }
 

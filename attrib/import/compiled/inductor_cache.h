@@ -8,6 +8,9 @@ struct inductor_cache;
 struct inductor_cache *inductor_cache_create(void);
 void inductor_cache_destroy(struct inductor_cache *cache);
 
+/* The program may have saved more graphs since the cache was listed. */
+void inductor_cache_look_again(struct inductor_cache *cache);
+
 /* Whether the path has the form of a generated module's: CACHE/ab/cab<49 more>.py */
 bool inductor_cache_is_module(const char *path);
 
