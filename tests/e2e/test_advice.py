@@ -9,7 +9,9 @@ def advised_lines(recording, kind):
 
 
 # Not on the stand-in: advice depends on what the calls cost the host.
-@pytest.mark.parametrize("where", ["replay", pytest.param("gpu", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize(
+    "where", ["replay", pytest.param("gpu", marks=[pytest.mark.gpu, pytest.mark.exclusive])]
+)
 def test_softmax_is_told_of_its_reads_and_temporary_allocations(request, where):
     recording = request.getfixturevalue(where).record("softmax")
     read = recording.mark("device_vector element read")

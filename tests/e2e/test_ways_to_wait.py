@@ -136,7 +136,9 @@ def test_a_wait_for_a_value_holds_its_stream(real_recorder):
 
 def test_mapping_counts_as_allocation_time_and_not_as_more_memory(real_recorder):
     recording = checked(real_recorder, "mapping", "gpu_only/holds_and_pools")
-    assert recording.totals["alloc_ns"] == pytest.approx(int(recording.stdout), rel=0.1)
+    # The program's own clock also counts the hook's readings of memory, which get 2 ms at once.
+    own_ns = int(recording.stdout)
+    assert 0.9 * own_ns - 2 * MS <= recording.totals["alloc_ns"] <= 1.1 * own_ns
     assert all(recording.row(name)["alloc_ns"] for name in ("cuMemSetAccess", "cuMemUnmap"))
     assert recording.totals["alloc_bytes"] == 201 * (8 << 20)
     assert recording.totals["frees"] == 201
