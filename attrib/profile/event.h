@@ -74,13 +74,23 @@ struct event_sums {
 	EVENT_AMOUNTS(AMOUNT_FIELD)
 };
 
-/* Whether an event agrees with its key and, with those in `sums` before it, keeps to the bounds. */
-static inline bool event_is_valid(const struct profile_event *event, const struct profile_key *key,
-				  struct event_sums *sums)
+/* All that the checking of an event needs of its key. */
+struct key_traits {
+	bool is_timed : 1;
+	bool is_copy : 1;
+};
+
+static inline struct key_traits key_traits(const struct profile_key *key)
 {
-	if (key_is_timed(key) ? !event->start_ns : event->start_ns || event->gpu_ns)
+	return (struct key_traits){key_is_timed(key), key->kind == EVENT_COPY};
+}
+
+static inline bool event_fits(const struct profile_event *event, struct key_traits key,
+			      struct event_sums *sums)
+{
+	if (key.is_timed ? !event->start_ns : event->start_ns || event->gpu_ns)
 		return false;
-	if (event->extra_copies && key->kind != EVENT_COPY)
+	if (event->extra_copies && !key.is_copy)
 		return false;
 #define X(field, tag, version)                                                                     \
 	if (!amount_add(&sums->field, event->field))                                               \
@@ -89,4 +99,11 @@ static inline bool event_is_valid(const struct profile_event *event, const struc
 #undef X
 	return (uint64_t)event->call_ns <= PROFILE_MAX_INSTANT &&
 	       (uint64_t)event->start_ns <= PROFILE_MAX_INSTANT;
+}
+
+/* Whether an event agrees with its key and, with those in `sums` before it, keeps to the bounds. */
+static inline bool event_is_valid(const struct profile_event *event, const struct profile_key *key,
+				  struct event_sums *sums)
+{
+	return event_fits(event, key_traits(key), sums);
 }

@@ -15,6 +15,7 @@ struct scan {
 	void *context;
 	struct block_codec *codec;
 	struct profile_event *events;
+	struct key_traits *traits; /* by summary: far quicker to reach than a large job's keys */
 	struct event_sums sums;
 	int64_t latest_ns;
 	bool stopped;
@@ -92,15 +93,18 @@ char *profile_source_hash(const void *text, size_t size)
 static bool events_are_valid(struct scan *scan, size_t count)
 {
 	uint32_t summaries = profile_count(scan->profile, TABLE_SUMMARIES);
+	struct event_sums sums = scan->sums;
+	int64_t latest_ns = scan->latest_ns;
 
 	for (const struct profile_event *event = scan->events; count--; event++) {
 		if (!event->summary || event->summary > summaries ||
-		    event_time(event) < scan->latest_ns ||
-		    !event_is_valid(event, &profile_summary(scan->profile, event->summary)->key,
-				    &scan->sums))
+		    event_time(event) < latest_ns ||
+		    !event_fits(event, scan->traits[event->summary], &sums))
 			return false;
-		scan->latest_ns = event_time(event);
+		latest_ns = event_time(event);
 	}
+	scan->sums = sums;
+	scan->latest_ns = latest_ns;
 	return true;
 }
 
@@ -120,7 +124,7 @@ static bool visit_block(struct scan *scan, const void *block, size_t size, int64
 	return true;
 }
 
-static int64_t summarized_events(const struct profile *profile)
+int64_t profile_event_count(const struct profile *profile)
 {
 	int64_t count = 0;
 
@@ -144,7 +148,7 @@ static bool scan_blocks(struct scan *scan, struct error *err)
 				 "SELECT id, first_ns, last_ns, count, CASE WHEN last_ns >= ?1 "
 				 "THEN events END FROM event_blocks NOT INDEXED",
 				 err);
-	int64_t id = 0, remaining = summarized_events(scan->profile);
+	int64_t id = 0, remaining = profile_event_count(scan->profile);
 	int step;
 
 	if (!select)
@@ -217,8 +221,12 @@ bool profile_scan(const struct profile *profile, struct time_window window, even
 {
 	AUTO(block_codec) *codec = block_codec_create();
 	g_autofree struct profile_event *events = g_new(struct profile_event, BLOCK_MAX_EVENTS);
-	struct scan scan = {profile, window, visit, context, codec, .events = events};
+	uint32_t summaries = profile_count(profile, TABLE_SUMMARIES);
+	g_autofree struct key_traits *traits = g_new(struct key_traits, (size_t)summaries + 1);
+	struct scan scan = {profile, window, visit, context, codec, events, .traits = traits};
 
+	for (uint32_t id = 1; id <= summaries; id++)
+		traits[id] = key_traits(&profile_summary(profile, id)->key);
 	return (scan_archive(&scan, err) && scan_blocks(&scan, err)) ||
 	       profile_report_damage(profile, err);
 }

@@ -28,6 +28,9 @@ struct time_window {
 };
 #define WHOLE_RUN ((struct time_window){0, INT64_MAX})
 
+/* Those that are only in the totals count too. */
+int64_t profile_event_count(const struct profile *profile);
+
 /* From this instant on, the profile has every event; before it, some are only in the totals. 0 if
  * it has them all. */
 int64_t profile_events_from_ns(const struct profile *profile);
