@@ -6,9 +6,12 @@
 
 /* A longer statement is left at its first line. */
 #define MAX_STATEMENT_BYTES (64 << 10)
+/* Beyond this, texts that were read only once are let go: each rank of a job may have its own. */
+#define KEPT_BYTES (16 << 20)
 
 struct file_text {
 	bool is_loaded;
+	bool was_let_go;
 	char *text;     /* NULL if there is none to go by */
 	GArray *starts; /* of each line, as const char * */
 };
@@ -17,11 +20,22 @@ struct statement_texts {
 	const struct profile *profile;
 	struct file_text *files; /* by id */
 	uint32_t count;
+	GPtrArray *fresh; /* of struct file_text *: those that may be let go */
+	size_t fresh_bytes;
 };
+
+static void let_go(void *pointer)
+{
+	struct file_text *file = pointer;
+	g_free(file->text);
+	g_clear_pointer(&file->starts, g_array_unref);
+	*file = (struct file_text){.was_let_go = true};
+}
 
 struct statement_texts *statement_texts_create(const struct profile *profile)
 {
-	struct statement_texts *texts = g_new(struct statement_texts, 1);
+	struct statement_texts *texts = g_new0(struct statement_texts, 1);
+	texts->fresh = g_ptr_array_new_with_free_func(let_go);
 	texts->profile = profile;
 	texts->count = profile_count(profile, TABLE_FILES);
 	texts->files = g_new0(struct file_text, (size_t)texts->count + 1);
@@ -32,10 +46,9 @@ void statement_texts_destroy(struct statement_texts *texts)
 {
 	if (!texts)
 		return;
-	for (size_t id = 0; id <= texts->count; id++) {
-		g_free(texts->files[id].text);
-		g_clear_pointer(&texts->files[id].starts, g_array_unref);
-	}
+	g_ptr_array_unref(texts->fresh);
+	for (size_t id = 0; id <= texts->count; id++)
+		let_go(&texts->files[id]);
 	g_free(texts->files);
 	g_free(texts);
 }
@@ -57,6 +70,19 @@ static bool ends_line(const char *at)
 	return *at == '\n' || (*at == '\r' && at[1] != '\n');
 }
 
+/* A text that is needed again stays, so that none is read more than twice. */
+static void make_room(struct statement_texts *texts, struct file_text *file, size_t bytes)
+{
+	if (file->was_let_go)
+		return;
+	if (texts->fresh_bytes > KEPT_BYTES) {
+		g_ptr_array_set_size(texts->fresh, 0);
+		texts->fresh_bytes = 0;
+	}
+	g_ptr_array_add(texts->fresh, file);
+	texts->fresh_bytes += bytes;
+}
+
 static const struct file_text *load(struct statement_texts *texts, uint32_t id)
 {
 	struct file_text *file = &texts->files[id];
@@ -70,11 +96,14 @@ static const struct file_text *load(struct statement_texts *texts, uint32_t id)
 	if (!path_is_c_family(row->path) ||
 	    !profile_read_source(texts->profile, id, &bytes, &unreadable) || !bytes)
 		return file;
+	make_room(texts, file, g_bytes_get_size(bytes));
 	file->text = text_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 	file->starts = g_array_new(FALSE, FALSE, sizeof(const char *));
-	for (const char *at = file->text; *at; at++)
-		if (at == file->text || ends_line(at - 1))
-			g_array_append_val(file->starts, at);
+	for (const char *at = file->text; *at; at += !!*at) {
+		g_array_append_val(file->starts, at);
+		at += strcspn(at, "\r\n");
+		at += *at && !ends_line(at);
+	}
 	return file;
 }
 
