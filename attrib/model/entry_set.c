@@ -6,6 +6,7 @@
 #include "attrib/util/progress.h"
 
 #define MAX_PHASED_ENTRIES 1000000
+#define FETCH_AHEAD 16
 
 struct owned_entry {
 	struct entry entry;
@@ -179,11 +180,36 @@ static void count_event(struct recount *recount, const struct profile_event *eve
 	amount_add(&set->busy_ns, device_sweep_advance(recount->kept, event).busy_ns);
 }
 
+/* The totals of a large job fit in no cache. Each of these is found through the one before it, so
+ * they are fetched in turn as their event comes nearer. `next` has FETCH_AHEAD events. */
+static void fetch_totals(const struct entry_set *set, const struct profile_event *next)
+{
+	const struct owned_entry *far = (const void *)set->latest[next[FETCH_AHEAD - 1].summary];
+	const struct owned_entry *near = (const void *)set->latest[next[FETCH_AHEAD / 2].summary];
+	const struct owned_entry *close = (const void *)set->latest[next[FETCH_AHEAD / 4].summary];
+
+	__builtin_prefetch(&profile_summary(set->profile, next[FETCH_AHEAD - 1].summary)->key.kind);
+	if (far)
+		__builtin_prefetch(&far->accumulator);
+	if (near) {
+		__builtin_prefetch(&near->accumulator.summary->count);
+		__builtin_prefetch(&near->accumulator.summary->min_ns);
+		__builtin_prefetch(&near->accumulator.summary->histogram);
+		__builtin_prefetch(near->accumulator.predecessors);
+	}
+	if (close) {
+		__builtin_prefetch(close->accumulator.summary->histogram);
+		__builtin_prefetch((const char *)close->accumulator.summary->histogram + 64);
+	}
+}
+
 static bool count_events(void *context, const struct profile_event *events, size_t count)
 {
 	struct recount *recount = context;
 
 	for (const struct profile_event *event = events; event < events + count; event++) {
+		if (events + count - event >= FETCH_AHEAD)
+			fetch_totals(recount->set, event);
 		if (event_time(event) >= recount->window.from_ns &&
 		    !is_cut_off(&recount->set->cuts, event))
 			count_event(recount, event);

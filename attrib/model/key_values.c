@@ -6,7 +6,7 @@ struct key_values {
 	uint32_t entry_limit;
 	GHashTable *by_identity[BY_LIMIT];           /* owns the values */
 	const struct key_value **by_entry[BY_LIMIT]; /* made on first use */
-	GPtrArray *by_site;                          /* by site id */
+	GPtrArray *by_source[BY_LIMIT];
 	GStringChunk *strings;
 	GString *identity;
 	GString *label;
@@ -17,10 +17,11 @@ struct key_values *key_values_create(uint32_t entry_limit)
 	struct key_values *values = g_new0(struct key_values, 1);
 
 	values->entry_limit = entry_limit;
-	for (size_t key = 0; key < BY_LIMIT; key++)
+	for (size_t key = 0; key < BY_LIMIT; key++) {
 		values->by_identity[key] =
 			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	values->by_site = g_ptr_array_new();
+		values->by_source[key] = g_ptr_array_new();
+	}
 	values->strings = g_string_chunk_new(4096);
 	values->identity = g_string_new(NULL);
 	values->label = g_string_new(NULL);
@@ -34,8 +35,8 @@ void key_values_destroy(struct key_values *values)
 	for (size_t key = 0; key < BY_LIMIT; key++) {
 		g_hash_table_unref(values->by_identity[key]);
 		g_free(values->by_entry[key]);
+		g_ptr_array_unref(values->by_source[key]);
 	}
-	g_ptr_array_unref(values->by_site);
 	g_string_chunk_free(values->strings);
 	g_string_free(values->identity, true);
 	g_string_free(values->label, true);
@@ -85,11 +86,14 @@ const struct key_value **key_values_entry_slot(struct key_values *values, enum g
 	return &values->by_entry[key][entry->index];
 }
 
-const struct key_value **key_values_site_slot(struct key_values *values, const struct site *site)
+const struct key_value **key_values_source_slot(struct key_values *values, enum group_key key,
+						uint32_t id)
 {
-	if (site->id >= values->by_site->len)
-		g_ptr_array_set_size(values->by_site, (int)site->id + 1);
-	return (const struct key_value **)&values->by_site->pdata[site->id];
+	GPtrArray *slots = values->by_source[key];
+
+	if (id >= slots->len)
+		g_ptr_array_set_size(slots, (int)id + 1);
+	return (const struct key_value **)&slots->pdata[id];
 }
 
 static int compare_numbers(int64_t a, int64_t b)

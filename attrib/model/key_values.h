@@ -37,7 +37,9 @@ struct key_draft key_values_begin(struct key_values *values, enum group_key key,
 				  const struct entry *example);
 const struct key_value *key_values_finish(struct key_values *values, struct key_draft *draft);
 
-/* Where the value of an entry or a site is remembered; it holds NULL at first. */
+/* Where the value of an entry is remembered; it holds NULL at first. */
 const struct key_value **key_values_entry_slot(struct key_values *values, enum group_key key,
 					       const struct entry *entry);
-const struct key_value **key_values_site_slot(struct key_values *values, const struct site *site);
+/* Likewise by the id of the one thing that decides the value, such as a site or a process. */
+const struct key_value **key_values_source_slot(struct key_values *values, enum group_key key,
+						uint32_t id);

@@ -33,7 +33,7 @@ static bool keys_describe_ranges(const struct key_list *keys)
 	return key_list_find(keys, BY_RANGE) >= 0;
 }
 
-static void row_add(struct row *row, const struct entry *entry)
+static void row_add(struct row *row, const struct entry *entry, const struct metrics *metrics)
 {
 	const struct profile_summary *summary = entry->summary;
 
@@ -45,7 +45,7 @@ static void row_add(struct row *row, const struct entry *entry)
 		amount_add(&row->range_ns, summary->host_ns);
 		return;
 	}
-	metrics_add_entry(&row->metrics, entry);
+	metrics_add(&row->metrics, metrics);
 	stats_add_summary(summary->key.kind == EVENT_KERNEL ? &row->kernel_stats
 							    : &row->transfer_stats,
 			  summary);
@@ -119,8 +119,10 @@ struct table *table_of_entries(const struct model *model, const GPtrArray *entri
 			g_hash_table_insert(by_values, row->values, row);
 			g_ptr_array_add(rows, row);
 		}
-		row_add(row, entry);
-		metrics_add_entry(&table->total, entry);
+
+		struct metrics metrics = entry_metrics(entry);
+		row_add(row, entry, &metrics);
+		metrics_add(&table->total, &metrics);
 	}
 	table->count = rows->len;
 	table->rows = (struct row **)g_ptr_array_free(rows, false);

@@ -179,13 +179,15 @@ static void describe_other_loops(struct fact *fact, const struct fact_subject *s
  */
 static const struct site *costliest_outside(const struct outlook *outlook)
 {
+	int64_t steady_ns = model_totals(outlook->steady)->metrics.gpu_ns;
+	int64_t outside_ns = model_totals(outlook->model)->metrics.gpu_ns - steady_ns;
+
+	if (!is_percent_of(outside_ns, RIVAL_PERCENT, steady_ns))
+		return NULL;
+
 	AUTO(table) *whole = table_create(outlook->model, KEY_LIST(BY_SITE));
 	AUTO(table) *steady = table_create(outlook->steady, KEY_LIST(BY_SITE));
-	int64_t outside_ns = whole->total.gpu_ns - steady->total.gpu_ns;
-
-	for (size_t i = 0;
-	     i < whole->count && is_percent_of(outside_ns, RIVAL_PERCENT, steady->total.gpu_ns);
-	     i++) {
+	for (size_t i = 0; i < whole->count; i++) {
 		const struct key_value *value = whole->rows[i]->values[0];
 		int64_t own_ns = whole->rows[i]->metrics.gpu_ns;
 
@@ -217,7 +219,8 @@ static void describe_rest(struct fact *fact, const struct fact_subject *subject)
 			 MAX(whole->elapsed_ns - steady->elapsed_ns, 0));
 	const struct site *costliest = costliest_outside(outlook);
 	if (costliest)
-		fact_say(fact, ", mostly %s at %s", costliest->call, costliest->label);
+		fact_say(fact, ", mostly %s %s%s", costliest->call,
+			 *costliest->label == '(' ? "" : "at ", costliest->label);
 }
 
 static void describe_missed_replay(struct fact *fact, const struct fact_subject *subject)

@@ -42,7 +42,7 @@ static void find_coverage(struct level *level, const struct positions *positions
 
 		if (level_has(level, id))
 			level->events += position->events;
-		else if (position->key->process == anchor->key->process && shared_ns >= 0)
+		else if (shared_ns >= 0)
 			others += (double)position->events * (double)(shared_ns + 1) /
 				  (double)(position->last_ns - position->first_ns + 1);
 	}
@@ -236,8 +236,7 @@ static GArray *find_candidates(const struct level_search *search, const struct l
 	for (uint32_t id = 1; id < search->positions->all->len; id++) {
 		const struct position *position = position_at(search->positions, id);
 
-		if (position->key->process == anchor->key->process &&
-		    position->count >= search->min_steps && position->first_ns < anchor->last_ns &&
+		if (position->count >= search->min_steps && position->first_ns < anchor->last_ns &&
 		    position->last_ns > anchor->first_ns && !level_has(level, id) &&
 		    may_anchor(search, id))
 			g_array_append_val(candidates, id);

@@ -110,8 +110,7 @@ static uint32_t next_seed(const struct search *search)
 	for (uint32_t id = 1; id < search->positions->all->len; id++) {
 		const struct position *position = position_at(search->positions, id);
 
-		if (position->key->process == search->request->process &&
-		    position->count >= search->climb.min_steps && !search->is_explained[id] &&
+		if (position->count >= search->climb.min_steps && !search->is_explained[id] &&
 		    may_anchor(&search->climb, id) &&
 		    (!seed || position->events > position_at(search->positions, seed)->events))
 			seed = id;
@@ -271,7 +270,8 @@ static bool add_named_loop(struct search *search, GPtrArray *loops, struct error
 
 bool loop_search(const struct loop_request *request, GPtrArray *loops, struct error *err)
 {
-	AUTO(positions) *positions = positions_create(request->profile, request->entries);
+	AUTO(positions) *positions =
+		positions_create(request->profile, request->entries, request->process);
 	AUTO(sequence) *sequence = sequence_create();
 	AUTO(source_blocks) *blocks = source_blocks_create(request->profile);
 	g_autoptr(GArray) levels = g_array_new(false, false, sizeof(struct level));

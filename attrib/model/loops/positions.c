@@ -58,12 +58,12 @@ static uint32_t node_of(const struct positions *positions, uint32_t stack)
 	return positions->first_alike[profile_stack(positions->profile, stack)->node];
 }
 
-static bool marks_steps(const struct entry *entry)
+static bool marks_steps(const struct entry *entry, uint32_t process)
 {
 	const struct profile_key *key = &entry->summary->key;
 
-	return key->kind != EVENT_RANGE && !(key->flags & KEY_IN_GRAPH) && key->stack &&
-	       entry->chain->work == WORK_PROGRAM;
+	return key->process == process && key->kind != EVENT_RANGE &&
+	       !(key->flags & KEY_IN_GRAPH) && key->stack && entry->chain->work == WORK_PROGRAM;
 }
 
 struct collecting {
@@ -154,7 +154,8 @@ static void add_replayed(struct positions *positions, GHashTable *ids, const str
 	positions->owner_of_summary[entry->summary_id] = id;
 }
 
-struct positions *positions_create(const struct profile *profile, const GPtrArray *entries)
+struct positions *positions_create(const struct profile *profile, const GPtrArray *entries,
+				   uint32_t process)
 {
 	g_autoptr(GHashTable) ids = identities_create();
 	g_autoptr(GHashTable) relays = identities_create();
@@ -171,7 +172,7 @@ struct positions *positions_create(const struct profile *profile, const GPtrArra
 		.owner_of_summary = g_new0(uint32_t, limit),
 	};
 	for (guint i = 0; i < entries->len; i++) {
-		if (marks_steps(entries->pdata[i]))
+		if (marks_steps(entries->pdata[i], process))
 			g_ptr_array_add(marking, entries->pdata[i]);
 	}
 	g_ptr_array_sort_with_data(marking, compare_births, lives);
@@ -180,7 +181,8 @@ struct positions *positions_create(const struct profile *profile, const GPtrArra
 	for (guint i = 0; i < entries->len; i++) {
 		const struct entry *entry = entries->pdata[i];
 
-		if (entry->summary->key.flags & KEY_IN_GRAPH)
+		if (entry->summary->key.process == process &&
+		    entry->summary->key.flags & KEY_IN_GRAPH)
 			add_replayed(positions, ids, entry);
 	}
 	return positions;

@@ -27,8 +27,10 @@ struct positions {
 	uint32_t *owner_of_summary;
 };
 
-/* `entries` holds const struct entry *, and must outlast the result. */
-struct positions *positions_create(const struct profile *profile, const GPtrArray *entries);
+/* `entries` holds const struct entry *, and must outlast the result. Only those of `process`
+ * get positions. */
+struct positions *positions_create(const struct profile *profile, const GPtrArray *entries,
+				   uint32_t process);
 void positions_destroy(struct positions *positions);
 DEFINE_AUTO(positions)
 

@@ -52,8 +52,7 @@ static int64_t count_during(const struct positions *positions, const struct posi
 	for (uint32_t id = 1; id < positions->all->len; id++) {
 		const struct position *position = position_at(positions, id);
 
-		if (position->key->process == wanted->key->process &&
-		    position->first_ns <= wanted->last_ns && position->last_ns >= wanted->first_ns)
+		if (position->first_ns <= wanted->last_ns && position->last_ns >= wanted->first_ns)
 			count += position->count;
 	}
 	return count;
@@ -99,7 +98,7 @@ bool sequence_load_around(struct sequence *sequence, const struct positions *pos
 			  uint32_t position, struct time_window window, struct error *err)
 {
 	const struct position *wanted = position_at(positions, position);
-	struct position whole = {.key = wanted->key, .last_ns = INT64_MAX};
+	struct position whole = {.last_ns = INT64_MAX};
 
 	if (has_enough_of(sequence, wanted))
 		return true;
