@@ -173,6 +173,19 @@ bool database_create(const char *path, sqlite3 **db, struct error *err)
 	return database_run(*db, settings, err);
 }
 
+bool database_open_to_overwrite(sqlite3 *reader, sqlite3 **db, struct error *err)
+{
+	const char *path = sqlite3_db_filename(reader, "main");
+	int has_moved = true;
+
+	if (!open_uri(path, "?nolock=1", SQLITE_OPEN_READWRITE, db, err))
+		return false;
+	sqlite3_file_control(reader, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+	if (has_moved)
+		return error_set(err, "%s has been replaced", path);
+	return database_run(*db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", err);
+}
+
 bool database_lacks(sqlite3 *db, const char *table, const char *column)
 {
 	return sqlite3_table_column_metadata(db, NULL, table, column, NULL, NULL, NULL, NULL,

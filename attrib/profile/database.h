@@ -17,6 +17,9 @@ bool database_is_profile(const char *path);
  * profile of a known version. A NULL path creates a temporary database. */
 bool database_open(const char *path, sqlite3 **db, uint32_t *version, struct error *err);
 bool database_create(const char *path, sqlite3 **db, struct error *err);
+/* Opens the file of `reader` again, to change bytes in place. Fails if its name has since been
+ * given to another file. Sets `*db` as the others do. */
+bool database_open_to_overwrite(sqlite3 *reader, sqlite3 **db, struct error *err);
 
 /* With a NULL `column`, whether the table is missing. */
 bool database_lacks(sqlite3 *db, const char *table, const char *column);

@@ -7,6 +7,7 @@
 
 #include "attrib/profile/change_packer.h"
 #include "attrib/profile/database.h"
+#include "attrib/profile/memo.h"
 #include "attrib/profile/tables_private.h"
 #include "attrib/profile/writer_private.h"
 #include "attrib/util/out_of_memory.h"
@@ -283,7 +284,7 @@ bool profile_writer_finish(struct profile_writer *writer, bool replace, struct e
 	struct profile *profile = writer->profile;
 
 	if (!write_events(writer, err) || !tables_save(profile, err) ||
-	    !database_run(profile->db, "COMMIT", err))
+	    !memo_make_room(profile, err) || !database_run(profile->db, "COMMIT", err))
 		return cannot_write(writer, err);
 	/* The caller opens the file next, and must not hold every row twice. */
 	writer->profile = tables_create(profile->path);
