@@ -4,6 +4,7 @@
 #include "attrib/analysis/headroom/peaks.h"
 #include "attrib/analysis/headroom/planner.h"
 #include "attrib/commands/reading.h"
+#include "attrib/commands/step_storing.h"
 #include "attrib/import/inputs.h"
 #include "attrib/import/spool/output_path.h"
 #include "attrib/launch/measure/matching.h"
@@ -199,6 +200,7 @@ static int measure_main(void *pointer, int operand_count, char **operands)
 	if (is_measured) {
 		measure_print_text(reading->model, stderr);
 		command_note("saved as %s, whose every view has these figures", output);
+		store_steps(output);
 	} else {
 		command_fail(&err);
 	}

@@ -1,4 +1,5 @@
 #include "attrib/commands/command.h"
+#include "attrib/commands/step_storing.h"
 #include "attrib/import/inputs.h"
 #include "attrib/import/spool/output_path.h"
 #include "attrib/util/interrupt.h"
@@ -59,6 +60,8 @@ static int merge_main(void *options, int operand_count, char **operands)
 	else if (!settings->quiet)
 		command_note("merged %u profile%s into %s", paths->len, paths->len == 1 ? "" : "s",
 			     settings->output);
+	if (merged)
+		store_steps(settings->output);
 	interrupt_die_if_ctrl_c();
 	return merged ? STATUS_OK : STATUS_FAILURE;
 }

@@ -1,3 +1,4 @@
+#include "attrib/commands/step_storing.h"
 #include "attrib/commands/symbol_options.h"
 #include "attrib/import/spool/output_path.h"
 #include "attrib/import/spool/saved_stacks.h"
@@ -106,6 +107,7 @@ static bool recover(const struct recover_settings *settings, const char *operand
 	const char *missing = find_missing_binary(profile, spool);
 	if (!missing)
 		spool_retire(spool, profile, settings->keep_spool || !whole);
+	store_steps(output);
 	if (settings->quiet)
 		return true;
 	if (is_only && !run_summary_print(profile, stderr, err))

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "attrib/commands/step_storing.h"
 #include "attrib/commands/symbol_options.h"
 #include "attrib/import/spool/output_path.h"
 #include "attrib/import/spool/run_description.h"
@@ -278,6 +279,9 @@ static bool save(const struct plan *plan, const struct run_settings *settings, s
 	spool_retire(plan->spool, profile, settings->keep_spool || !whole);
 	if (!settings->quiet)
 		announce(plan, profile);
+	/* A rank's profile is read together with the others, which makes a new one. */
+	if (plan->description->run.rank < 0)
+		store_steps(plan->output);
 	return true;
 }
 

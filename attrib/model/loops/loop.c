@@ -37,6 +37,7 @@ struct loop *loop_create(uint32_t process, struct step_list *list, const struct 
 		.lead_in_ns = list->lead_in_ns,
 		.steady = {g_array_index(list->steps, struct step, first_steady).first_call_ns,
 			   list->last_call_ns + 1},
+		.digest = list->digest,
 	};
 	loop->steps = g_steal_pointer(&list->steps);
 	add_up_steps(loop);

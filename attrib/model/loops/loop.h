@@ -21,6 +21,7 @@ struct loop {
 
 	int64_t lead_in_ns;        /* its first call */
 	struct time_window steady; /* holds the starts of the steady steps' calls */
+	uint64_t digest;           /* of the marks that gave its steps */
 };
 
 /* Takes the list, which is not empty. Only the site's file, line, function and label are read. */

@@ -2,6 +2,7 @@
 
 #include "attrib/model/filter.h"
 #include "attrib/model/loops/levels.h"
+#include "attrib/model/loops/stored_steps.h"
 
 #define MIN_STEPS 5
 #define MIN_NAMED_STEPS 2
@@ -50,7 +51,11 @@ static bool add_loop(const struct search *search, const uint8_t *roles, bool has
 			marks.window.to_ns = MAX(marks.window.to_ns, entry->summary->last_ns + 1);
 	}
 
-	bool is_read = steps_measure(request->profile, &marks, &list, err);
+	uint64_t digest = step_marks_digest(request->profile, &marks);
+	bool is_read = stored_steps_read(request->profile, digest, &list) ||
+		       steps_measure(request->profile, &marks, &list, err);
+
+	list.digest = digest;
 	if (is_read && list.steps->len >= search->climb.min_steps)
 		g_ptr_array_add(loops,
 				loop_create(request->process, &list, place, request->resolver));

@@ -1,9 +1,16 @@
 #include "attrib/model/loops/steps.h"
 
+#include <xxhash.h>
+
 #include "attrib/model/metrics.h"
 #include "attrib/profile/call_order.h"
 #include "attrib/profile/captures.h"
+#include "attrib/util/interrupt.h"
+#include "attrib/util/progress.h"
 
+/* Raise this if the same marks come to give other steps, lest stored ones be taken for them. */
+#define METHOD 1
+#define EVENTS_BETWEEN_CHECKS (1 << 21)
 #define MAX_ELEMENTS 65536
 #define NEVER_JOINED 1024 /* so that warm-up is told step by step */
 #define MAX_WARMUP_PAUSE 2
@@ -20,6 +27,8 @@ struct measuring {
 	bool is_anchored;
 	bool is_separated;
 	int64_t range_end_ns;
+	uint64_t events;
+	bool is_interrupted;
 
 	struct step step; /* under way; its `end_ns` is the GPU's */
 	int64_t start_ns;
@@ -101,8 +110,8 @@ static void follow_markers(struct measuring *measuring, const struct ordered_eve
 		measuring->is_separated = !measuring->marks->has_separator;
 	}
 	measuring->is_separated |= role & ROLE_SEPARATOR;
-	measuring->step.has_new_work |= !measuring->is_seen[position];
-	measuring->is_seen[position] = true;
+	if (!measuring->is_seen[position])
+		measuring->step.has_new_work = measuring->is_seen[position] = true;
 }
 
 static unsigned follow_ranges(struct measuring *measuring, const struct ordered_event *event,
@@ -115,6 +124,16 @@ static unsigned follow_ranges(struct measuring *measuring, const struct ordered_
 		return ROLE_REGULAR;
 	}
 	return role & ROLE_ANY_WORK && event->call_ns < measuring->range_end_ns ? ROLE_REGULAR : 0;
+}
+
+static bool may_go_on(struct measuring *measuring, int64_t call_ns)
+{
+	struct time_window window = measuring->marks->window;
+
+	progress_show("Finding the steps", MAX(call_ns - window.from_ns, 0),
+		      window.to_ns - window.from_ns);
+	measuring->is_interrupted = interrupt_requested();
+	return !measuring->is_interrupted;
 }
 
 static bool follow_event(void *context, const struct ordered_event *event)
@@ -143,7 +162,19 @@ static bool follow_event(void *context, const struct ordered_event *event)
 		if (measuring->is_anchored)
 			measuring->list->last_call_ns = event->call_ns;
 	}
-	return true;
+	return ++measuring->events % EVENTS_BETWEEN_CHECKS || may_go_on(measuring, event->call_ns);
+}
+
+uint64_t step_marks_digest(const struct profile *profile, const struct step_marks *marks)
+{
+	size_t limit = (size_t)profile_count(profile, TABLE_SUMMARIES) + 1;
+	int64_t rest[] = {METHOD, marks->process, marks->window.from_ns, marks->window.to_ns,
+			  marks->has_separator};
+	uint64_t digest = XXH3_64bits(rest, sizeof(rest));
+
+	digest = XXH3_64bits_withSeed(marks->roles, limit * sizeof(*marks->roles), digest);
+	return XXH3_64bits_withSeed(marks->position_of, limit * sizeof(*marks->position_of),
+				    digest);
 }
 
 bool steps_measure(const struct profile *profile, const struct step_marks *marks,
@@ -157,8 +188,14 @@ bool steps_measure(const struct profile *profile, const struct step_marks *marks
 				       .context = &measuring};
 
 	*list = (struct step_list){.steps = g_array_new(false, false, sizeof(struct step))};
-	if (!profile_scan_by_call(profile, &scan, err))
+
+	bool is_read = profile_scan_by_call(profile, &scan, err);
+	if (measuring.events >= EVENTS_BETWEEN_CHECKS)
+		progress_clear();
+	if (!is_read)
 		return false;
+	if (measuring.is_interrupted)
+		return error_set(err, "interrupted");
 	if (measuring.is_anchored) {
 		measuring.step.events = measuring.regular_events;
 		measuring.step.end_ns = 0;

@@ -47,8 +47,13 @@ struct step_list {
 	int64_t lead_in_ns; /* the first call of the loop's code, which may precede the first step
 			     */
 	int64_t last_call_ns;
+	uint64_t digest; /* of the marks */
 };
 
+/* Equal for marks that give the same steps of one profile. */
+uint64_t step_marks_digest(const struct profile *profile, const struct step_marks *marks);
+
+/* Reads every event of the window. Leaves the digest to the caller. */
 bool steps_measure(const struct profile *profile, const struct step_marks *marks,
 		   struct step_list *list, struct error *err);
 
