@@ -330,6 +330,10 @@ static bool read_segment(struct spool_pass *reading, bool is_last, bool is_runni
 	join_see_process(reading->join);
 	results->first_ns = MIN(results->first_ns ?: INT64_MAX, reading->survey.first_ns);
 	results->last_ns = MAX(results->last_ns, end_of(reading));
+	if (reading->survey.first_work_ns)
+		results->work = (struct time_window){
+			MIN(results->work.from_ns ?: INT64_MAX, reading->survey.first_work_ns),
+			MAX(results->work.to_ns, reading->survey.last_work_ns)};
 	results->capture_began |= reading->survey.capture_began;
 	return !reading->reader || read_events(reading, err);
 }

@@ -10,6 +10,7 @@
 struct import_results {
 	int64_t first_ns;
 	int64_t last_ns;
+	struct time_window work; /* holds all operations; zeros if none was timed */
 	bool capture_began;
 	bool has_more_elsewhere; /* another host may hold, or be recording, more of the run */
 };

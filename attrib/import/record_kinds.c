@@ -46,11 +46,11 @@
 	X(CALL, call, FIXED, preview_call(to, record), join_add_call(to->join, record))            \
 	X(STILL_POLLING, call, FIXED, survey_instant(to->survey, record->end_ns),                  \
 	  join_add_still_polling(to->join, record))                                                \
-	X(KERNEL_RUN, kernel_run, FIXED, survey_instant(to->survey, record->operation.end_ns),     \
+	X(KERNEL_RUN, kernel_run, FIXED, survey_operation(to->survey, &record->operation),         \
 	  add_kernel_run(to, record))                                                              \
-	X(COPY, copy, FIXED, survey_instant(to->survey, record->operation.end_ns),                 \
+	X(COPY, copy, FIXED, survey_operation(to->survey, &record->operation),                     \
 	  join_add_copy(to->join, record, EVENT_COPY))                                             \
-	X(MEMSET, copy, FIXED, survey_instant(to->survey, record->operation.end_ns),               \
+	X(MEMSET, copy, FIXED, survey_operation(to->survey, &record->operation),                   \
 	  join_add_copy(to->join, record, EVENT_MEMSET))                                           \
 	X(RANGE_BEGIN, range_event, FIXED, preview_range(to, record), SKIP)                        \
 	X(RANGE_END, range_event, FIXED, preview_range(to, record),                                \

@@ -27,6 +27,15 @@ void survey_call(struct survey *survey, const struct spool_call *call)
 	survey_instant(survey, MAX(call->start_ns, call->end_ns));
 }
 
+void survey_operation(struct survey *survey, const struct spool_operation *operation)
+{
+	survey_instant(survey, operation->end_ns);
+	if (!is_instant(operation->start_ns) || !is_instant(operation->end_ns))
+		return;
+	survey->first_work_ns = MIN(survey->first_work_ns ?: INT64_MAX, operation->start_ns);
+	survey->last_work_ns = MAX(survey->last_work_ns, operation->end_ns);
+}
+
 void survey_range(struct survey *survey, const struct spool_range_event *range)
 {
 	survey_instant(survey, MAX(range->start_ns, range->end_ns));

@@ -19,6 +19,8 @@ struct survey {
 	int64_t dropped;
 	int64_t first_ns;
 	int64_t last_ns;
+	int64_t first_work_ns; /* from its first operation's start to its last one's end; or 0 */
+	int64_t last_work_ns;
 	int64_t stopped_ns;                 /* see profile_process */
 	struct spool_checkpoint checkpoint; /* the latest */
 	uint64_t calls;
@@ -30,6 +32,7 @@ struct survey {
 void survey_instant(struct survey *survey, int64_t instant_ns);
 
 void survey_call(struct survey *survey, const struct spool_call *call);
+void survey_operation(struct survey *survey, const struct spool_operation *operation);
 void survey_range(struct survey *survey, const struct spool_range_event *range);
 void survey_checkpoint(struct survey *survey, const struct spool_checkpoint *checkpoint);
 void survey_note(struct survey *survey, const struct spool_note *note);
