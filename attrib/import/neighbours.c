@@ -34,7 +34,8 @@ static GHashTable *used_devices(const struct profile *rows, uint32_t run)
 /* In a container NVML may give the host's pids, among which the run's own cannot be told. Then
  * only the processes beyond their number are surely others. Some drivers do so in their samples,
  * and list only the container's processes. */
-static int64_t count_others(const GArray *users, const char *device, GHashTable *own)
+static int64_t count_others(const GArray *users, const char *device, GHashTable *own,
+			    struct time_window work)
 {
 	int64_t listed = 0, unlisted = 0, own_count = g_hash_table_size(own);
 	bool knows_pids = false;
@@ -46,14 +47,15 @@ static int64_t count_others(const GArray *users, const char *device, GHashTable 
 			continue;
 		if (g_hash_table_contains(own, GUINT_TO_POINTER(user->pid)))
 			knows_pids |= user->is_listed;
-		else if (!user->is_idle)
+		else if (!user->is_idle && user->active.from_ns <= work.to_ns &&
+			 user->active.to_ns >= work.from_ns)
 			++*(user->is_listed ? &listed : &unlisted);
 	}
 	return MAX(knows_pids ? listed : listed - own_count, unlisted - own_count);
 }
 
 void neighbours_note(struct profile_writer *writer, uint32_t run,
-		     const struct run_description *description)
+		     const struct run_description *description, struct time_window work)
 {
 	if (!description->gpu_users->len)
 		return;
@@ -64,9 +66,10 @@ void neighbours_note(struct profile_writer *writer, uint32_t run,
 
 	for (uint32_t id = 1; id <= profile_count(rows, TABLE_DEVICES); id++) {
 		const struct profile_device *device = profile_device(rows, id);
-		int64_t others = g_hash_table_contains(used, GUINT_TO_POINTER(id))
-					 ? count_others(description->gpu_users, device->uuid, own)
-					 : 0;
+		int64_t others =
+			g_hash_table_contains(used, GUINT_TO_POINTER(id))
+				? count_others(description->gpu_users, device->uuid, own, work)
+				: 0;
 
 		if (others > 0)
 			import_note(

@@ -5,6 +5,7 @@
 #include "attrib/import/spool/run_description.h"
 #include "attrib/profile/writer.h"
 
-/* Adds a note for each such GPU. `run` is the description's row, and has its processes by now. */
+/* Adds a note for each such GPU. `run` is the description's row, and has its processes by now.
+ * Only those count that were at work during `work`. */
 void neighbours_note(struct profile_writer *writer, uint32_t run,
-		     const struct run_description *description);
+		     const struct run_description *description, struct time_window work);

@@ -179,7 +179,8 @@ static bool import_files(struct folder_import *import, struct error *err)
 		return false;
 	if (import->files->len > 0 || run->shared.description->starts_paused)
 		note_nothing_recorded(&run->shared);
-	neighbours_note(run->shared.writer, run->shared.run, run->shared.description);
+	neighbours_note(run->shared.writer, run->shared.run, run->shared.description,
+			run->shared.results.work);
 	run_import_describe(run);
 	return true;
 }

@@ -17,6 +17,7 @@ struct process {
 	uint32_t pid;
 	int64_t first_listed_us;
 	int64_t last_listed_us;
+	int64_t first_busy_us;
 	int64_t last_busy_us;
 	uint64_t bytes;
 	bool was_at_rest; /* there from the start on a quiet GPU, and with the same memory since */
@@ -27,6 +28,9 @@ struct device {
 	struct nvml_device *handle;
 	char uuid[NVML_UUID_BYTES];
 	uint64_t sampled_until_us;
+	int64_t first_read_us;
+	int64_t last_read_us;
+	int64_t last_quiet_us;
 	bool has_samples;
 	GHashTable *processes; /* by pid */
 };
@@ -42,7 +46,7 @@ struct gpu_watch {
 
 /* One look at a device. */
 struct reading {
-	bool is_quiet_start;
+	bool is_quiet;
 	bool has_samples;
 	unsigned process_count, sample_count;
 	struct nvml_process processes[MAX_AT_ONCE];
@@ -73,14 +77,13 @@ static void find_devices(struct gpu_watch *watch, const struct nvml *nvml)
 	}
 }
 
-static void read_device(const struct nvml *nvml, const struct device *device, bool is_first,
+static void read_device(const struct nvml *nvml, const struct device *device,
 			struct reading *reading)
 {
 	struct nvml_utilization use;
 
-	reading->is_quiet_start = is_first &&
-				  nvml->DeviceGetUtilizationRates(device->handle, &use) == 0 &&
-				  use.percent < BUSY_PERCENT;
+	reading->is_quiet = nvml->DeviceGetUtilizationRates(device->handle, &use) == 0 &&
+			    use.percent < BUSY_PERCENT;
 	reading->process_count = reading->sample_count = MAX_AT_ONCE;
 	if (nvml->DeviceGetComputeRunningProcesses_v3(device->handle, &reading->process_count,
 						      reading->processes) != 0)
@@ -118,6 +121,12 @@ static struct process *process_of(struct device *device, uint32_t pid)
 
 static void take_reading(struct device *device, const struct reading *reading, int64_t now_us)
 {
+	bool is_quiet_start = reading->is_quiet && !device->first_read_us;
+
+	device->first_read_us = device->first_read_us ?: now_us;
+	device->last_read_us = now_us;
+	if (reading->is_quiet)
+		device->last_quiet_us = now_us;
 	device->has_samples |= reading->has_samples;
 	for (unsigned i = 0; i < reading->process_count; i++) {
 		const struct nvml_process *listed = &reading->processes[i];
@@ -128,7 +137,7 @@ static void take_reading(struct device *device, const struct reading *reading, i
 		if (!process->first_listed_us) {
 			process->first_listed_us = now_us;
 			process->bytes = listed->bytes;
-			process->was_at_rest = reading->is_quiet_start;
+			process->was_at_rest = is_quiet_start;
 		}
 		process->last_listed_us = now_us;
 		process->was_at_rest &= process->bytes == listed->bytes;
@@ -139,8 +148,11 @@ static void take_reading(struct device *device, const struct reading *reading, i
 			sample->percent >= BUSY_PERCENT ? process_of(device, sample->pid) : NULL;
 
 		device->sampled_until_us = MAX(device->sampled_until_us, sample->time_us);
-		if (process)
-			process->last_busy_us = (int64_t)sample->time_us;
+		if (!process)
+			continue;
+		process->first_busy_us =
+			MIN(process->first_busy_us ?: INT64_MAX, (int64_t)sample->time_us);
+		process->last_busy_us = MAX(process->last_busy_us, (int64_t)sample->time_us);
 	}
 }
 
@@ -153,12 +165,12 @@ static bool pause_watch(struct gpu_watch *watch)
 					  CLAMP(pause_us, SHORTEST_PAUSE_US, LONGEST_PAUSE_US));
 }
 
-static void read_devices(struct gpu_watch *watch, bool is_first)
+static void read_devices(struct gpu_watch *watch)
 {
 	struct reading reading;
 
 	for (unsigned i = 0; i < watch->devices->len; i++) {
-		read_device(&watch->nvml, watch->devices->pdata[i], is_first, &reading);
+		read_device(&watch->nvml, watch->devices->pdata[i], &reading);
 		take_reading(watch->devices->pdata[i], &reading, g_get_real_time());
 	}
 }
@@ -171,9 +183,9 @@ static void *watch_devices(void *pointer)
 	if (watch->nvml.Init_v2() != 0)
 		return NULL;
 	find_devices(watch, &watch->nvml);
-	read_devices(watch, true);
-	while (pause_watch(watch))
-		read_devices(watch, false);
+	do
+		read_devices(watch);
+	while (pause_watch(watch));
 	return NULL;
 }
 
@@ -212,6 +224,34 @@ static bool may_have_worked(const struct gpu_watch *watch, const struct device *
 	       !(device->has_samples && listed_us >= IDLE_AFTER_US);
 }
 
+static int64_t active_from_us(const struct device *device, const struct process *process)
+{
+	bool came_later = process->first_listed_us > device->first_read_us;
+
+	return MAX(came_later ? process->first_listed_us : 0,
+		   process->first_busy_us - IDLE_AFTER_US);
+}
+
+/* Samples are sparse, so one that was busy counts as such until there is a sign that it stopped. */
+static int64_t active_until_us(const struct device *device, const struct process *process)
+{
+	bool has_left = process->last_listed_us < device->last_read_us;
+	int64_t listed_us = has_left ? process->last_listed_us : INT64_MAX;
+
+	if (!process->last_busy_us)
+		return listed_us;
+	if (!process->first_listed_us)
+		return process->last_busy_us - SAMPLE_PERIOD_US;
+	if (device->last_quiet_us > process->last_busy_us)
+		return MIN(listed_us, process->last_busy_us);
+	return MIN(listed_us, process->last_busy_us + IDLE_AFTER_US);
+}
+
+static int64_t instant_ns(int64_t instant_us)
+{
+	return CLAMP(instant_us, 1, PROFILE_MAX_INSTANT / 1000) * 1000;
+}
+
 static void add_users(const struct gpu_watch *watch, const struct device *device,
 		      struct run_description *description)
 {
@@ -226,6 +266,8 @@ static void add_users(const struct gpu_watch *watch, const struct device *device
 			.pid = process->pid,
 			.is_listed = process->first_listed_us != 0,
 			.is_idle = !may_have_worked(watch, device, process),
+			.active = {instant_ns(active_from_us(device, process)),
+				   instant_ns(active_until_us(device, process))},
 		};
 
 		g_array_append_val(description->gpu_users, user);

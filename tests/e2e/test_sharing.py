@@ -52,14 +52,19 @@ def test_processes_that_take_a_gpu_in_turn_do_not_share_it(standin, tmp_path):
 
 # The stand-in NVML adds an empty line at each reading. The program waits for the first, adds the
 # users that arrive later, and waits for three more.
-PROGRAM = """
+AWAIT = """
 readings() { grep -c '^$' "$FAKE_NVML_USERS"; }
 await() { until [ "$(readings)" -ge "$1" ]; do sleep 0.02; done; }
 await 1
+"""
+PROGRAM = (
+    AWAIT
+    + """
 echo "$LATER" | sed "s/own/$$/" >> "$FAKE_NVML_USERS"
 await $(($(readings) + 3))
 exec "$0" twenty
 """
+)
 NO_SAMPLES = {"FAKE_NVML_NO_SAMPLES": 1}
 BUSY = {"FAKE_NVML_PERCENT": 100}
 RANK = {"OMPI_COMM_WORLD_RANK": 0}
@@ -100,6 +105,37 @@ def test_who_counts_as_another_process(standin, tmp_path, scene):
     warnings = report(profile)["warnings"]
     assert len(warnings) == bool(others)
     assert all(f"GPU 0 was shared with {others} other process" in each for each in warnings)
+
+
+STRANGER = "5000001 1 99"
+PAUSE = "await $(($(readings) + 3))"
+LEAVES = f'{PAUSE}; : > "$FAKE_NVML_USERS"; await 2'
+ARRIVES = f'echo {STRANGER} >> "$FAKE_NVML_USERS"; {PAUSE}'
+WORKS = f"""sh -c 'echo $$ 1 0 >> "$FAKE_NVML_USERS"; exec "$0" twenty' "$0"; {PAUSE}"""
+
+# The users at the start, what happens then, the GPU's use, whether the samples are all from before
+# the start, and whether the GPU was shared.
+TURNS = {
+    "gone before the work": (STRANGER, [LEAVES, WORKS], 100, False, False),
+    "gone after the work": (STRANGER, [WORKS, LEAVES], 100, False, True),
+    "comes after the work": ("", [WORKS, ARRIVES], 100, False, False),
+    "comes amid the work": ("", [WORKS, ARRIVES, WORKS], 100, False, True),
+    "busy before the start, then quiet": (STRANGER, [PAUSE, WORKS], 0, True, False),
+    "busy before the start, and not seen to stop": (STRANGER, [PAUSE, WORKS], 100, True, True),
+}
+
+
+@pytest.mark.parametrize("scene", TURNS)
+def test_only_those_count_that_worked_while_the_program_did(standin, tmp_path, scene):
+    at_start, events, percent, is_sampled_before, is_shared = TURNS[scene]
+    env = scripted(tmp_path, at_start) | {"FAKE_NVML_PERCENT": percent}
+    if is_sampled_before:
+        env["FAKE_NVML_SAMPLED_US"] = time.time_ns() // 1000
+    program, profile = AWAIT + "\n".join(events), tmp_path / "p.attrib"
+    standin.attrib("run", "-o", profile, "sh", "-c", program, standin.app("processes"), env=env)
+    assert ["was shared with 1 other" in each for each in report(profile)["warnings"]] == [
+        True
+    ] * is_shared
 
 
 @pytest.mark.parametrize("fault", [{"FAKE_NVML_INIT_RESULT": 18}, {"ATTRIB_NVML": "/absent.so"}])

@@ -86,9 +86,11 @@ static json_t *encode_gpu_users(const GArray *users)
 	for (unsigned i = 0; i < users->len; i++) {
 		const struct gpu_user *user = &g_array_index(users, struct gpu_user, i);
 		json_array_append_new(array,
-				      json_pack("{so sI sb sb}", "device", encode(user->device),
-						"pid", (json_int_t)user->pid, "listed",
-						user->is_listed, "idle", user->is_idle));
+				      json_pack("{so sI sb sb sI sI}", "device",
+						encode(user->device), "pid", (json_int_t)user->pid,
+						"listed", user->is_listed, "idle", user->is_idle,
+						"from_ns", (json_int_t)user->active.from_ns,
+						"to_ns", (json_int_t)user->active.to_ns));
 	}
 	return array;
 }
@@ -174,6 +176,8 @@ static void decode_lists(struct run_description *description, const json_t *json
 			.pid = number_within(item, "pid", 0, UINT32_MAX),
 			.is_listed = json_is_true(json_object_get(item, "listed")),
 			.is_idle = json_is_true(json_object_get(item, "idle")),
+			.active = {number_within(item, "from_ns", 0, INT64_MAX),
+				   number_within(item, "to_ns", 0, INT64_MAX) ?: INT64_MAX},
 		};
 		g_array_append_val(description->gpu_users, user);
 	}

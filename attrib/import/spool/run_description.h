@@ -15,6 +15,7 @@ struct gpu_user {
 	uint32_t pid;
 	bool is_listed; /* as having a compute context; else it is only in the samples of use */
 	bool is_idle;
+	struct time_window active; /* when it may have worked, unless it is idle */
 };
 
 /* How much a run may store. All are 0 for a run that is imported only at its end. */

@@ -70,12 +70,13 @@ int nvmlDeviceGetProcessUtilization(struct nvml_device *device, struct nvml_samp
 {
 	if (setting("FAKE_NVML_NO_SAMPLES", 0))
 		return NOT_SUPPORTED;
+	uint64_t time_us = setting("FAKE_NVML_SAMPLED_US", now_ns() / 1000 + 2000000);
 	FILE *script = open_script("r");
 	*count = 0;
 	for (struct user user; next_user(script, &user);)
 		if (user.percent)
-			samples[(*count)++] = (struct nvml_sample){
-				user.pid, now_ns() / 1000 + 2000000, user.percent, {0}};
+			samples[(*count)++] =
+				(struct nvml_sample){user.pid, time_us, user.percent, {0}};
 	fclose(script);
 	return *count ? 0 : NVML_NOT_FOUND;
 }
