@@ -8,7 +8,9 @@
 /* Successive steps are alike, so a standard error would shrink without reason as a run gets longer.
  * A change is trusted only as far as these parts of the runs agree on it. */
 #define PARTS 5
-#define DEVIATIONS 2
+/* The standard deviations that a change must exceed, by the number of parts. A few steps say little
+ * about their own spread, so these give by Student's t the confidence that 2 gives for five. */
+static const double least_deviations[PARTS + 1] = {[2] = 41, [3] = 5.4, [4] = 2.8, [5] = 2};
 /* No run shows how the next will differ as a whole, with another core or a warmer GPU. On an H100,
  * runs of one binary differed by 0.2% where kernels set the pace, and by 6% where the host did. */
 #define GPU_DRIFT 0.01
@@ -97,11 +99,16 @@ static struct averages average_part(const struct loop *loop, guint index, guint 
 	return (struct averages){sum_ns / steps, (double)steps_quantile_ns(part, 0, 0.5)};
 }
 
+static guint count_parts(const struct loop *before, const struct loop *after)
+{
+	return MIN(MIN(steady_length(before), steady_length(after)), PARTS);
+}
+
 /* Of the change from each part of one run to the same part of the other. What both runs do, such as
  * a growing sequence or a validation halfway, is no noise. */
 static struct averages find_deviations(const struct loop *before, const struct loop *after)
 {
-	guint count = MIN(MIN(steady_length(before), steady_length(after)), PARTS);
+	guint count = count_parts(before, after);
 	struct averages changes[PARTS], centre = {0}, squares = {0};
 
 	if (count < 2)
@@ -138,9 +145,10 @@ static void find_trend(struct step_comparison *steps)
 {
 	const struct loop *before = steps->before.loop, *after = steps->after.loop;
 	struct averages deviations = find_deviations(before, after);
+	guint parts = count_parts(before, after);
 	double drift_ns = find_drift_ns(&steps->before);
-	double noise_ns = drift_ns + DEVIATIONS * deviations.mean_ns;
-	double median_noise_ns = drift_ns + DEVIATIONS * deviations.median_ns;
+	double noise_ns = drift_ns + least_deviations[parts] * deviations.mean_ns;
+	double median_noise_ns = drift_ns + least_deviations[parts] * deviations.median_ns;
 	int64_t median_change_ns = after->median_ns - before->median_ns;
 
 	steps->change_ns = steps->after.step_ns - steps->before.step_ns;
@@ -151,6 +159,8 @@ static void find_trend(struct step_comparison *steps)
 	steps->noise_ns = llround(noise_ns);
 	if (llabs(steps->change_ns) > steps->noise_ns)
 		steps->trend = steps->change_ns > 0 ? TREND_SLOWER : TREND_FASTER;
+	else
+		steps->has_too_few = parts < PARTS && (double)llabs(steps->change_ns) > drift_ns;
 }
 
 struct step_comparison *step_comparison_create(const struct model *before,

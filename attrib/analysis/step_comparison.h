@@ -25,6 +25,7 @@ struct step_comparison {
 	int64_t change_ns;
 	int64_t noise_ns; /* a change up to this, either way, could come from running again */
 	enum step_trend trend;
+	bool has_too_few; /* there is no trend, but more steps might show one */
 };
 
 /* Reads the events of both. The models must outlast the result. */

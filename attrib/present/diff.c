@@ -53,7 +53,8 @@ char *diff_trend(const struct step_comparison *steps, const char *arrow)
 					     "A step is slower"};
 	int64_t before_ns = steps->before.step_ns, after_ns = steps->after.step_ns;
 
-	return g_strdup_printf("%s: %s %s %s (%s; noise is up to %.1f%%)", trends[steps->trend],
+	return g_strdup_printf("%s: %s %s %s (%s; noise is up to %.1f%%)",
+			       steps->has_too_few ? "Too few steps to tell" : trends[steps->trend],
 			       format_time(before_ns).text, arrow, format_time(after_ns).text,
 			       phrase_growth(before_ns, after_ns).text, noise_percent(steps));
 }

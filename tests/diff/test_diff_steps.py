@@ -88,6 +88,18 @@ def test_uneven_steps_do_not_hide_a_slowdown(loop, old_ns, new_ns):
     assert diff(*STEADY_GATE, old, new, status=3)["steps"]["trend"] == "slower"
 
 
+def test_few_steps_need_a_clearer_change(loop):
+    def trend(steps, kernel_ns):
+        uneven = {"host_ns": lambda step: 100 * US * (step % 2)}
+        pair = "--steps", "app.cu:12", loop(steps, 2 * MS), loop(steps, kernel_ns, **uneven)
+        compared = diff(*pair)["steps"]
+        return compared["old"]["steps"], compared["trend"], attrib("diff", *pair).stdout
+
+    steps, verdict, text = trend(4, 1790 * US)
+    assert (steps, verdict) == (4, "none") and "Too few steps to tell" in text
+    assert trend(4, MS)[1] == trend(40, 1790 * US)[1] == "faster"
+
+
 def test_a_new_wait_fails_only_when_asked(loop):
     def logging(line):
         return lambda script, step: step % 10 == 5 and script.copy(in_main(line), 4, US)
