@@ -1,11 +1,15 @@
 #include "attrib/commands/reading.h"
 #include "attrib/model/module_tree.h"
+#include "attrib/util/text.h"
 #include "attrib/views/causes.h"
 #include "attrib/views/report.h"
 
 #define DEFAULT_ROWS 20
 #define DEFAULT_STACKS 5
 #define DEFAULT_SERIES_ROWS 100
+#define PROMPT_LINES 2 /* the command above the report, and the next one below */
+#define FEWEST_LINES 22
+#define MOST_LINES 40
 
 enum report_format {
 	FORMAT_TEXT,
@@ -19,6 +23,7 @@ struct settings {
 	struct option_count top;
 	int format;
 	bool all;
+	bool full;
 	bool brief;
 	bool stats;
 	bool tree;
@@ -71,6 +76,7 @@ static bool check_layout(const struct settings *settings, struct error *err)
 			    : settings->top.given                 ? "--top"
 			    : settings->stats                     ? "--stats"
 			    : settings->brief                     ? "--brief"
+			    : settings->full                      ? "--full"
 			    : settings->format != FORMAT_TEXT     ? "--format csv or json"
 			    : settings->summary && settings->all  ? "--all"
 			    : settings->summary && settings->tree ? "--summary"
@@ -106,6 +112,19 @@ static void choose_period(const struct settings *settings, struct report_options
 				 (is_text && report_is_by_site_alone(options) && !settings->brief);
 }
 
+/* Whoever chooses the rows, or what is under them, gets all that was asked for. So does a pipe. */
+static size_t lines_of_one_screen(const struct settings *settings)
+{
+	size_t height = terminal_height(stdout);
+
+	if (!height || settings->format != FORMAT_TEXT || settings->by || settings->sort ||
+	    settings->top.given || settings->all || settings->full || settings->brief ||
+	    settings->stats || settings->reading.filter.split_at ||
+	    filter_selects_work(&settings->reading.filter))
+		return 0;
+	return CLAMP(height, FEWEST_LINES + PROMPT_LINES, MOST_LINES + PROMPT_LINES) - PROMPT_LINES;
+}
+
 static bool read_settings(struct settings *settings, struct report_options *options,
 			  struct error *err)
 {
@@ -127,6 +146,7 @@ static bool read_settings(struct settings *settings, struct report_options *opti
 		.is_brief = settings->brief,
 		.has_stats = settings->stats,
 		.is_whole = settings->all,
+		.max_lines = lines_of_one_screen(settings),
 	};
 	if (!reading_parse_keys(&settings->reading, settings->by, &options->keys, err))
 		return false;
@@ -241,6 +261,8 @@ static const struct option_spec options[] = {
 	 sort_order_names},
 	{"top", 'n', OPTION_COUNT, offsetof(struct settings, top), "N",
 	 "only the first N rows; 0 for all", NULL},
+	{"full", 0, OPTION_FLAG, offsetof(struct settings, full), NULL,
+	 "do not cut the report to fit the terminal's screen", NULL},
 	{"all", 'a', OPTION_FLAG, offsetof(struct settings, all), NULL,
 	 "every row, kernel, caller and frame, with none summed up", NULL},
 	{"stats", 0, OPTION_FLAG, offsetof(struct settings, stats), NULL,
@@ -271,7 +293,8 @@ const struct command report_command = {
 		"kernel launch. Under each site are its kernels and copies. Host wait is the time "
 		"that the line spent waiting for the GPU; it is never added to GPU time.\n\n"
 		"If the program has a main loop, the report is of its steady steps, and says what "
-		"bounds them.\n\n"
+		"bounds them. On a terminal it is cut to one screen, unless you choose its rows or "
+		"give --full.\n\n"
 		"Several files are merged. With none, the newest profile in the current folder is "
 		"read.",
 	.examples = "attrib report\n"

@@ -58,6 +58,11 @@ static inline bool report_is_by(const struct report *report, enum group_key key)
 	return key_list_find(&report->options.keys, key) >= 0;
 }
 
+static inline bool report_is_summary(const struct report *report)
+{
+	return report->options.selection == SELECT_SUMMARY;
+}
+
 static inline bool report_is_by_site_alone(const struct report_options *options)
 {
 	return options->keys.count == 1 && options->keys.keys[0] == BY_SITE;

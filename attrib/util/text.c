@@ -10,6 +10,7 @@ enum {
 	NARROWEST_TERMINAL = 20,
 	WIDEST_TERMINAL = 10000,
 	USUAL_TERMINAL = 80,
+	USUAL_HEIGHT = 24,
 };
 
 static bool rearranges_text(gunichar character)
@@ -108,6 +109,20 @@ size_t terminal_width(FILE *stream)
 	if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || !size.ws_col)
 		return USUAL_TERMINAL;
 	return MAX(size.ws_col, NARROWEST_TERMINAL);
+}
+
+size_t terminal_height(FILE *stream)
+{
+	long wanted = strtol(getenv("LINES") ?: "", NULL, 10);
+	struct winsize size;
+
+	if (!isatty(fileno(stream)))
+		return 0;
+	if (wanted > 0)
+		return wanted;
+	if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || !size.ws_row)
+		return USUAL_HEIGHT;
+	return size.ws_row;
 }
 
 static bool is_set(const char *variable)

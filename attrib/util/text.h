@@ -21,6 +21,8 @@ void text_print_wrapped(FILE *out, const char *text, size_t column, size_t inden
 
 /* $COLUMNS, else the terminal's width; 0 if `stream` is no terminal and $COLUMNS is unset. */
 size_t terminal_width(FILE *stream);
+/* $LINES, else the terminal's height; 0 if `stream` is no terminal, whatever $LINES says. */
+size_t terminal_height(FILE *stream);
 /* False for pipes, TERM=dumb and $NO_COLOR; $FORCE_COLOR turns it on for pipes. */
 bool terminal_wants_color(FILE *stream);
 /* Whether the locale lets us draw with characters beyond ASCII. */

@@ -1,9 +1,17 @@
-"""What `run` prints fits 40 lines, and loses what matters least."""
+"""What `run` prints fits 40 lines, and `report` a terminal. Both lose what matters least."""
 
+import contextlib
+import fcntl
+import os
+import pty
 import re
+import struct
+import subprocess
+import termios
 
 import pytest
-from harness import MS, US, attrib
+from harness import ATTRIB, MS, US, attrib
+from harness.command import environment
 from scripted_profile import Script, in_main
 
 # `run` adds up to two.
@@ -100,3 +108,46 @@ def test_the_title_names_only_programs_that_made_calls(tmp_path, launches, title
         helper.launch(in_main(10), "work", MS)
     profiles = [helper.save(tmp_path, "helper.attrib").profile, solver.save(tmp_path).profile]
     assert attrib("report", *profiles).stdout.startswith(title)
+
+
+def on_terminal(recording, *options, rows, columns=80):
+    reader, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+    command = [ATTRIB, "report", *options, recording.profile]
+    with subprocess.Popen(command, stdout=terminal, env=environment({"NO_COLOR": 1})) as process:
+        os.close(terminal)
+        output = b""
+        with contextlib.suppress(OSError), open(reader, "rb", buffering=0) as file:
+            while chunk := file.read(4096):
+                output += chunk
+    assert process.returncode == 0
+    return output.decode().replace("\r", "")
+
+
+@pytest.mark.parametrize(("rows", "most"), [(10, 22), (24, 22), (32, 30), (200, 40)])
+def test_a_report_fits_its_terminal_and_ends_with_the_way_to_the_rest(tmp_path, rows, most):
+    recording = crowded(1).save(tmp_path)
+    text = on_terminal(recording, rows=rows)
+    assert most - 5 <= len(text.splitlines()) <= most
+    assert "--full" in text.splitlines()[-1]
+    assert sum(shares(text)) == pytest.approx(100, abs=1)
+    assert "warning: Note" in text
+    assert recording.report()["advice"][0]["text"] in " ".join(text.split())
+
+
+def test_a_pipe_and_whoever_chooses_rows_lose_nothing(tmp_path):
+    recording = crowded(1).save(tmp_path)
+    small = {"COLUMNS": 80, "LINES": 24}
+    piped = recording.text("report", env=small)
+    assert len(piped.splitlines()) > 40
+    assert on_terminal(recording, "--full", rows=24) == piped
+    for options in ("--top=22", "--all", "--sort=wait", "--kernel=part", "--format=csv"):
+        expected = recording.text("report", options, env=small).replace("\r", "")
+        assert on_terminal(recording, options, rows=24) == expected
+
+
+def test_a_report_that_fits_is_not_cut(tmp_path):
+    script = Script()
+    script.launch(in_main(10), "only", MS)
+    recording = script.save(tmp_path)
+    assert on_terminal(recording, rows=24) == recording.text("report", env={"COLUMNS": 80})

@@ -194,9 +194,10 @@ static void print_opening(struct details *details, const struct row *row, const 
 
 /* A row with no GPU work may have no figure but that of the first line under it. */
 static void print_first_line(const struct details *details, const struct row *row,
-			     const struct part *first)
+			     const struct part *first, double row_worth)
 {
-	sheet_instead(details->sheet, worth(WORTH_OPENING, report_row_share(details->report, row)));
+	sheet_instead(details->sheet,
+		      MIN(row_worth, worth(WORTH_OPENING, report_row_share(details->report, row))));
 	print_part(details, first, true);
 }
 
@@ -214,13 +215,14 @@ void details_print(struct details *details, const struct report_row *row, double
 	g_ptr_array_extend(queue, lines->parts, NULL, NULL);
 	for (guint i = 0; i < lines->facts->len; i++)
 		add_fact(details, lines->facts->pdata[i], queue, sentences);
-	sheet_piece(details->sheet, worth(WORTH_DETAIL, gpu_share(report, row->row)));
+	sheet_piece(details->sheet,
+		    MIN(row_worth, worth(WORTH_DETAIL, gpu_share(report, row->row))));
 	print_parts(details, queue);
 	if (sheet_is_limited(details->sheet) && queue->len) {
 		if (metrics_operations(&row->row->metrics) > 0)
 			print_opening(details, row->row, lines->facts, row_worth);
 		else
-			print_first_line(details, row->row, queue->pdata[0]);
+			print_first_line(details, row->row, queue->pdata[0], row_worth);
 	}
 	if (report_is_by(report, BY_STACK))
 		stack_listing_print(details->screen, report->model, row->row->entries->pdata[0],

@@ -173,12 +173,12 @@ static void add_names(const struct layout *layout)
 static void print_omitted(struct screen *screen, const struct report *report,
 			  const struct metrics *omitted, int64_t count)
 {
-	bool is_summary = report->options.selection == SELECT_SUMMARY;
+	bool is_summary = report_is_summary(report);
 
 	if (count == 0 || (is_summary && metrics_operations(omitted) == 0))
 		return;
 	print_omitted_rows(screen, omitted->gpu_ns, report->table->total.gpu_ns, report->steps,
-			   count, is_summary ? "see `attrib report`" : "--all shows them");
+			   count, is_summary ? "see `attrib report --full`" : "--all shows them");
 }
 
 static void print_folding_hint(struct screen *screen, const struct report *report)
@@ -198,8 +198,12 @@ static double worth_of_row(const struct report *report, size_t index)
 
 	if (index == 0)
 		return WORTH_ALWAYS;
-	return worth(share < SMALL_ROW_SHARE ? WORTH_SMALL_ROW : WORTH_ROW, share) -
-	       1e-12 * (double)index;
+
+	enum worth_class class = share < SMALL_ROW_SHARE ? WORTH_SMALL_ROW : WORTH_ROW;
+	/* A tail of trifles, which the summary never has, says less than the big rows' kernels. */
+	if (class == WORTH_SMALL_ROW && index >= summary_options.top && !report_is_summary(report))
+		class = WORTH_DETAIL;
+	return worth(class, share) - 1e-12 * (double)index;
 }
 
 static int compare_worths(const void *a, const void *b, void *report)
@@ -294,6 +298,15 @@ static void print_candidates(struct screen *screen, const struct report *report)
 	}
 }
 
+static void print_way_to_the_rest(struct screen *screen, struct sheet *sheet)
+{
+	sheet_piece_if_cut(sheet);
+	screen_end_line(screen);
+	screen_flow(screen, STYLE_DIM, 0,
+		    "Cut to one screen. For the rest, add --full, or run `attrib browse`.");
+	screen_end_line(screen);
+}
+
 void report_print_text(const struct report *report, FILE *out)
 {
 	AUTO(screen) *screen = screen_create(out);
@@ -308,10 +321,12 @@ void report_print_text(const struct report *report, FILE *out)
 	if (report->count > 0)
 		print_table(screen, sheet, report);
 	if (leads_with_loop)
-		print_step_facts(screen, sheet, outlook);
+		print_step_facts(screen, sheet, outlook, report_is_summary(report));
 	if (outlook && report_is_by_site_alone(&report->options) && !report->options.is_brief)
-		print_advice(screen, sheet, outlook);
+		print_advice(screen, sheet, outlook, report_is_summary(report));
 	print_warnings(screen, model_whole(report->model));
 	print_candidates(screen, report);
 	print_memory_failure(screen, model_whole(report->model));
+	if (sheet_is_limited(sheet) && !report_is_summary(report))
+		print_way_to_the_rest(screen, sheet);
 }

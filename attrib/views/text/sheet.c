@@ -1,5 +1,7 @@
 #include "attrib/views/text/sheet.h"
 
+#include <float.h>
+
 #define PIPE_COLUMNS 100
 
 /* Shown while the worth of what has been left out is at least `from` and below `until`. */
@@ -120,4 +122,9 @@ void sheet_instead(struct sheet *sheet, double worth)
 	const struct piece *longer = piece_at(sheet, sheet->pieces->len - 1);
 
 	begin_piece(sheet, MAX(longer->from, longer->until), worth);
+}
+
+void sheet_piece_if_cut(struct sheet *sheet)
+{
+	begin_piece(sheet, -DBL_MAX, WORTH_ALWAYS);
 }

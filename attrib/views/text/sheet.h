@@ -46,3 +46,5 @@ bool sheet_is_limited(const struct sheet *sheet);
 void sheet_piece(struct sheet *sheet, double worth);
 /* Begins a piece that is shown only once the one before it has gone. Needs a limited sheet. */
 void sheet_instead(struct sheet *sheet, double worth);
+/* Begins a piece that is shown only if another is left out. */
+void sheet_piece_if_cut(struct sheet *sheet);

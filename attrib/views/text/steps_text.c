@@ -40,17 +40,32 @@ void print_loop_title(struct screen *screen, const struct outlook *outlook)
 	print_title_facts(screen, title, false);
 }
 
-void print_step_facts(struct screen *screen, struct sheet *sheet, const struct outlook *outlook)
+static double worth_of_fact(const struct fact *fact, bool is_summary)
+{
+	if (fact->is_aside)
+		return worth(WORTH_SMALL_ROW, 1);
+	/* On a short terminal, the loop's big rows come before what is outside it. */
+	if (!is_summary && g_str_equal(fact->kind, STEP_FACT_REST))
+		return worth(WORTH_ROW, 0.05);
+	return WORTH_ALWAYS;
+}
+
+void print_step_facts(struct screen *screen, struct sheet *sheet, const struct outlook *outlook,
+		      bool is_summary)
 {
 	g_autoptr(GPtrArray) facts = step_facts(outlook, STEP_FACTS_BELOW);
+	double most = -INFINITY;
 
+	for (guint i = 0; i < facts->len; i++)
+		most = MAX(most, worth_of_fact(facts->pdata[i], is_summary));
+	sheet_piece(sheet, most);
 	if (facts->len)
 		screen_end_line(screen);
 	for (guint i = 0; i < facts->len; i++) {
 		const struct fact *fact = facts->pdata[i];
 		g_autofree char *text = fact_text(fact, false);
 
-		sheet_piece(sheet, fact->is_aside ? worth(WORTH_SMALL_ROW, 1) : WORTH_ALWAYS);
+		sheet_piece(sheet, worth_of_fact(fact, is_summary));
 		screen_flow(screen, fact->is_aside ? STYLE_DIM : STYLE_PLAIN, 2, text);
 		if (g_str_equal(fact->kind, STEP_FACT_REST))
 			screen_flow(screen, STYLE_PLAIN, 2, "; see `report --whole`");
@@ -85,7 +100,16 @@ static void print_run_advice(struct screen *screen, const struct outlook *outloo
 	screen_flow(screen, STYLE_PLAIN, 2, text);
 }
 
-void print_advice(struct screen *screen, struct sheet *sheet, const struct outlook *outlook)
+static double worth_of_advice(guint index)
+{
+	if (index == 0)
+		return WORTH_ALWAYS;
+	return index < MAX_SUMMARY_ADVICE ? worth(WORTH_ASIDE, 1.0 / index)
+					  : worth(WORTH_DETAIL, 0.1 / index);
+}
+
+void print_advice(struct screen *screen, struct sheet *sheet, const struct outlook *outlook,
+		  bool is_summary)
 {
 	if (outlook->advice->len == 0)
 		return;
@@ -94,10 +118,9 @@ void print_advice(struct screen *screen, struct sheet *sheet, const struct outlo
 	if (outlook->loop)
 		screen_flow(screen, STYLE_DIM, 0, ", and what a step would take at best");
 	screen_end_line(screen);
-	for (guint i = 0;
-	     i < outlook->advice->len && (i < MAX_SUMMARY_ADVICE || !sheet_is_limited(sheet));
+	for (guint i = 0; i < outlook->advice->len && (i < MAX_SUMMARY_ADVICE || !is_summary);
 	     i++) {
-		sheet_piece(sheet, i ? worth(WORTH_ASIDE, 1.0 / i) : WORTH_ALWAYS);
+		sheet_piece(sheet, worth_of_advice(i));
 		(outlook->loop ? print_step_advice : print_run_advice)(screen, outlook,
 								       outlook->advice->pdata[i]);
 		screen_end_line(screen);
