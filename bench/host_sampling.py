@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from python_overhead import SCRIPT, Runner
+from python_overhead import SCRIPT, Runner, finish_all
 
 SETUPS = {"default": [], "cpu": ["--cpu"], "again": []}
 NATIVE = ["storm", "50", "100000"]
@@ -70,11 +70,7 @@ def measure_python(attrib: str, workloads: list[str], repeats: int, folder: str)
         runner.answer()
     for workload, runners in started.items():
         measure_turns(workload, runners, repeats)
-    for runner in everyone:
-        assert runner.process.stdin
-        runner.process.stdin.close()
-    if any([runner.process.wait() for runner in everyone]):
-        sys.exit("a workload failed as it ended")
+    finish_all(everyone)
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from python_overhead import SCRIPT, WORKLOADS, Runner
+from python_overhead import SCRIPT, WORKLOADS, Runner, finish_all
 
 MODES = {"--no-memory": ["--no-memory"], "default": [], "--memory": ["--memory"]}
 
@@ -55,11 +55,7 @@ def measure(workloads: list[str], attrib: str, repeats: int, folder: Path) -> No
         for runner in list(runners.values()) * repeats:
             runner.measure()
         print(summarize(name, runners), flush=True)
-    for runner in everyone:
-        assert runner.process.stdin
-        runner.process.stdin.close()
-    if any([runner.process.wait() for runner in everyone]):
-        sys.exit("a workload failed as it ended")
+    finish_all(everyone)
 
 
 def main() -> None:

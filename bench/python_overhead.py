@@ -51,6 +51,14 @@ class Runner:
         return sum(sample[name] for sample in self.samples)
 
 
+def finish_all(everyone: list[Runner]) -> None:
+    for runner in everyone:
+        assert runner.process.stdin
+        runner.process.stdin.close()
+    if any([runner.process.wait() for runner in everyone]):
+        sys.exit("a workload failed as it ended")
+
+
 def start(workload: str, attrib: str, floor: Path, profile: Path) -> list[Runner]:
     command = [sys.executable, str(SCRIPT), workload]
     return [
@@ -81,11 +89,7 @@ def measure(workloads: list[str], attrib: str, floor: Path, repeats: int, folder
     for runners in started.values():
         for runner in runners * repeats:
             runner.measure()
-    for runner in everyone:
-        assert runner.process.stdin
-        runner.process.stdin.close()
-    if any([runner.process.wait() for runner in everyone]):
-        sys.exit("a workload failed as it ended")
+    finish_all(everyone)
 
     print("| Workload | Alone | Floor | attrib | torch.profiler | Ratio of added time ", end="")
     print("| Kernels, attrib / torch.profiler | Kernel ms |\n|---|--:|--:|--:|--:|--:|--:|--:|")
