@@ -100,6 +100,10 @@ CUptiResult cuptiGetCallbackState(uint32_t *enable, CUpti_SubscriberHandle handl
 
 CUptiResult cuptiFinalize(void)
 {
+	const char *mark = getenv("FAKE_CUPTI_FINALIZED");
+	FILE *file = mark ? fopen(mark, "we") : NULL;
+	if (file)
+		fclose(file);
 	for (CUpti_ActivityKind kind = 1; kind < CUPTI_ACTIVITY_KIND_COUNT; kind++)
 		cuptiActivityDisable(kind);
 	return cuptiUnsubscribe(&subscriber);
