@@ -7,7 +7,7 @@ def test_two_gathers(backend):  # once on the stand-in CUDA, once on a real GPU
 """
 
 from harness.backend import Backend
-from harness.command import ATTRIB, BUILD, DIST, REPO, attrib, environment, report, run
+from harness.command import ATTRIB, BUILD, DIST, REPO, attrib, environment, report, run, running
 from harness.marks import Mark, line_of, read_marks
 from harness.recording import MS, US, Recording, check_rows_add_up
 
@@ -28,4 +28,5 @@ __all__ = [
     "read_marks",
     "report",
     "run",
+    "running",
 ]

@@ -64,6 +64,26 @@ def run(*command, status=0, cwd=REPO, env=None, input="", timeout=TIMEOUT_S):
     return result
 
 
+@contextlib.contextmanager
+def running(*command, cwd=REPO, env=None):
+    """A Popen with three pipes, in a process group of its own that is killed if it is left."""
+    with subprocess.Popen(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=environment(env),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+    ) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
 def attrib(*args, **options):
     """Runs attrib; the options are those of `run`."""
     return run(ATTRIB, *args, **options)

@@ -4,12 +4,11 @@ import contextlib
 import os
 import signal
 import sqlite3
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from harness import ATTRIB, attrib, environment, line_of, report, run
+from harness import ATTRIB, attrib, line_of, report, run, running
 from harness.backend import FAKE_CUDA_LIB, FAKE_CUPTI
 
 SOURCE = Path(__file__).with_name("launches.c")
@@ -76,24 +75,13 @@ def state_of(pid):
 @contextlib.contextmanager
 def started(folder, *args, env=None, redirections=""):
     """`attrib ARGS` in a process group of its own, once its program has printed a first line."""
-    with subprocess.Popen(
-        ["sh", "-c", f'exec "$@" {redirections}', "-", ATTRIB, *map(str, args)],
-        cwd=folder,
-        # The rings of a killed run would otherwise stay in /dev/shm.
-        env=environment(STANDIN | {"ATTRIB_RINGS": folder.parent} | (env or {})),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        process_group=0,
-    ) as process:
-        try:
-            process.first_line = process.stdout.readline()
-            assert process.first_line, process.stderr.read()
-            yield process
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+    command = ["sh", "-c", f'exec "$@" {redirections}', "-", ATTRIB, *args]
+    # The rings of a killed run would otherwise stay in /dev/shm.
+    env = STANDIN | {"ATTRIB_RINGS": folder.parent} | (env or {})
+    with running(*command, cwd=folder, env=env) as process:
+        process.first_line = process.stdout.readline()
+        assert process.first_line, process.stderr.read()
+        yield process
 
 
 def kill_run(folder, output, app, *steps, options=(), env=None, pause_s=0.0):

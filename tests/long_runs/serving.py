@@ -1,12 +1,9 @@
 """test_apps/server.cu under `attrib run`, and what the tests of running jobs share."""
 
 import contextlib
-import os
-import signal
-import subprocess
 import time
 
-from harness import ATTRIB, REPO, attrib, environment, report
+from harness import ATTRIB, REPO, attrib, report, running
 
 SOURCE = REPO / "test_apps" / "server.cu"
 SITES = {
@@ -15,6 +12,7 @@ SITES = {
     if "// site: " in text
 }
 NODES = 4
+FINALIZED = "finalized"
 
 
 def wait_until(condition, timeout_s=60):
@@ -46,6 +44,11 @@ class Server:
     def switch(self, command):
         return attrib(command, self.profile).stderr
 
+    def has_finalized_cupti(self):
+        """Waits for the GPU, after which the hook may do so. Only the stand-in tells."""
+        self.do("outside", 0)
+        return self.profile.with_name(FINALIZED).exists()
+
     def launches(self, *options):
         return launches_by_site(report(self.profile, *options))
 
@@ -53,27 +56,15 @@ class Server:
         """Lets the program end, and returns the report of its profile."""
         _, self.stderr = self.process.communicate("", 120)
         assert self.process.returncode == 0, self.stderr
-        assert not self.spool.exists(), self.stderr
+        assert self.spool.exists() == ("--keep-spool" in self.process.args), self.stderr
         return report(self.profile)
 
 
 @contextlib.contextmanager
 def serving(backend, folder, *options, env=None, name="job.attrib", wrapper=()):
     command = [ATTRIB, "run", "-o", folder / name, *options, "--", *wrapper, backend.app("server")]
-    with subprocess.Popen(
-        [str(word) for word in command],
-        cwd=REPO,
-        env=environment(backend.env | {"ATTRIB_RINGS": folder} | (env or {})),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        process_group=0,
-    ) as process:
-        try:
-            rank = (env or {}).get("RANK")
-            stem = name if rank is None else name.replace(".attrib", f".rank{rank}.attrib")
-            yield Server(process, folder / stem)
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+    own_env = {"ATTRIB_RINGS": folder, "FAKE_CUPTI_FINALIZED": folder / FINALIZED}
+    with running(*command, env=backend.env | own_env | (env or {})) as process:
+        rank = (env or {}).get("RANK")
+        stem = name if rank is None else name.replace(".attrib", f".rank{rank}.attrib")
+        yield Server(process, folder / stem)
