@@ -1,5 +1,6 @@
 #include "cupti_hooks/collection/decompression.h"
 
+#include "cupti_hooks/capture/capture_range.h"
 #include "cupti_hooks/tracing/thread.h"
 
 #if CUPTI_API_VERSION >= 26
@@ -17,12 +18,14 @@ static uint8_t wants(const struct api *api)
 	return api_matches(api, "cuMemBatchDecompressAsync");
 }
 
-/* If CUPTI refuses, the work counts as untimed. */
+/* If CUPTI refuses, the work counts as untimed. It forgets this when it is shut down, which it may
+ * have been since recording was last on. */
 static void enter(struct thread *thread, const struct driver_call *call)
 {
-	static _Atomic bool asked;
-	(void)thread, (void)call;
-	if (!atomic_exchange(&asked, true))
+	static _Atomic int64_t asked_at_turn = -1;
+	uint32_t turn = capture_range_turns();
+	(void)call;
+	if (thread->call.recorded && atomic_exchange(&asked_at_turn, turn) != turn)
 		cupti.ActivityEnable((CUpti_ActivityKind)DECOMPRESSION_KIND);
 }
 
