@@ -30,6 +30,7 @@ from overhead import find_cupti, run
 
 TURN = 20_000
 TOP_SECONDS = 22
+LAUNCHES_BEFORE_RESTART = 250_000  # as in cupti_hooks/capture/switch.c
 DISK_BYTES_A_LAUNCH = 10
 
 
@@ -82,6 +83,8 @@ def bench_switches(options: argparse.Namespace, scratch: Path) -> None:
         "after a stop": ["--paused"],
         "before a capture range": in_range,
         "after a capture range": in_range,
+        "after the last range": [*in_range, "--capture-count", "1"],
+        "long after an NVTX range": ["--capture-range", "nvtx:capture"],
         "floor": "floor",
         "recording": [],
     }
@@ -93,8 +96,10 @@ def bench_switches(options: argparse.Namespace, scratch: Path) -> None:
             program.switch("start")
             program.order("launch", 1000)
             program.switch("stop")
-        elif name == "after a capture range":
+        elif "after" in name:
             program.order("capture", 1000)
+        if name.startswith("long after"):
+            program.order("launch", LAUNCHES_BEFORE_RESTART)
     time.sleep(1.5)
     turns = take_turns(programs, options.rounds)
     medians: dict[str, list[float]] = {name: [] for name in setups}
@@ -102,10 +107,10 @@ def bench_switches(options: argparse.Namespace, scratch: Path) -> None:
         medians[name].append(statistics.median(times))
         program.finish()
     none, floor = (statistics.median(medians[name]) for name in ("none", "floor"))
-    print(f"{'':24}{'ns':>7}{'/ none':>8}{'/ floor':>8}  each program")
+    print(f"{'':26}{'ns':>7}{'/ none':>8}{'/ floor':>8}  each program")
     for name, values in medians.items():
         middle, each = statistics.median(values), " ".join(f"{value:.0f}" for value in values)
-        print(f"{name:24}{middle:7.0f}{middle / none:8.3f}{middle / floor:8.3f}  {each}")
+        print(f"{name:26}{middle:7.0f}{middle / none:8.3f}{middle / floor:8.3f}  {each}")
 
 
 def disk_bytes(folder: Path) -> int:

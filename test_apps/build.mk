@@ -23,7 +23,7 @@ TEST_INPUTS += $(FAKE_APPS)
 both_links = $(addprefix $(BUILD)/apps/,$(1)) $(addprefix $(BUILD)/fake_apps/,$(1))
 
 $(call both_links,mixed mixed-O0 mixed-O3): APP_LIBS = -lcublas -lcurand
-$(call both_links,launches unloading): APP_LIBS = -lcuda
+$(call both_links,launches server unloading): APP_LIBS = -lcuda
 $(call both_links,memory): APP_LIBS = -lcublas
 $(call both_links,forks): APP_LIBS = -Wl,--export-dynamic-symbol=dl_iterate_phdr
 $(BUILD)/apps/forks: | $(BUILD)/apps/forks_plugin.so

@@ -1,5 +1,8 @@
 // A program that runs for as long as it is wanted, and does what it is told on stdin: one order a
 // line, each answered on stdout when its GPU work is done.
+#include <cuda.h>
+#include <cuda_profiler_api.h>
+#include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -35,6 +38,35 @@ static void second(long count)
 {
 	for (long i = 0; i < count; i++)
 		spin<<<1, 1, 0, stream>>>(10 * US); // site: second
+}
+
+static void replay(long number)
+{
+	check(cudaGraphLaunch(graphs.at(number), stream)); // site: replay
+}
+
+// It suits either kind of capture range.
+static void in_range(void (*work)(long), long number)
+{
+	check(cudaProfilerStart());
+	nvtxRangePushA("wanted");
+	work(number);
+	nvtxRangePop();
+	check(cudaProfilerStop());
+}
+
+// Only the stand-in CUDA takes this for compressed data.
+static void decompress(long bytes)
+{
+	CUmemDecompressParams part = {};
+	part.srcNumBytes = bytes;
+	check(cuMemBatchDecompressAsync(&part, 1, 0, nullptr, stream));
+}
+
+static void outside(long count)
+{
+	for (long i = 0; i < count; i++)
+		tick<<<2, 1, 0, stream>>>(); // site: outside
 }
 
 // All graphs have the same kernels, so that only their nodes can tell their lines apart.
@@ -107,15 +139,23 @@ static void start(long count, void (*work)())
 
 static void obey(const char *order, long number)
 {
-	void *block;
+	static void *block;
 	if (strcmp(order, "first") == 0)
 		first(number);
 	else if (strcmp(order, "second") == 0)
 		second(number);
+	else if (strcmp(order, "range") == 0)
+		in_range(first, number);
+	else if (strcmp(order, "replay-in-range") == 0)
+		in_range(replay, number);
+	else if (strcmp(order, "outside") == 0)
+		outside(number);
+	else if (strcmp(order, "decompress") == 0)
+		decompress(number);
 	else if (strcmp(order, "capture") == 0)
 		graphs.push_back(capture(stream, graphs.empty()));
 	else if (strcmp(order, "replay") == 0)
-		check(cudaGraphLaunch(graphs.at(number), stream)); // site: replay
+		replay(number);
 	else if (strcmp(order, "storm") == 0)
 		start(number, storm);
 	else if (strcmp(order, "replays") == 0)
@@ -124,6 +164,8 @@ static void obey(const char *order, long number)
 		start(number, take_steps);
 	else if (strcmp(order, "allocate") == 0)
 		check(cudaMalloc(&block, number));
+	else if (strcmp(order, "free") == 0)
+		check(cudaFree(block));
 	else if (strcmp(order, "rest") == 0)
 		rest();
 	else

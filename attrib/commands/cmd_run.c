@@ -33,6 +33,7 @@ struct run_settings {
 	bool memory;
 	bool no_memory;
 	const char *capture_range;
+	struct option_count capture_count;
 	GPtrArray *library;
 	GPtrArray *user;
 	const char *sites;
@@ -144,6 +145,7 @@ static bool prepare(struct plan *plan, const struct run_settings *settings, char
 		.spool = spool,
 		.nested = settings->nested ? nested_choices[settings->nested] : NULL,
 		.capture_range = settings->capture_range,
+		.capture_count = settings->capture_count.value,
 		.memory = settings->memory      ? "all"
 			  : settings->no_memory ? "none"
 						: NULL,
@@ -314,6 +316,10 @@ static int run_main(void *options, int operand_count, char **argv)
 		return command_misused(&run_command, "name the program to run");
 	if (settings->memory && settings->no_memory)
 		return command_misused(&run_command, "give --memory or --no-memory, not both");
+	if (settings->capture_count.given &&
+	    (!settings->capture_range || !settings->capture_count.value))
+		return command_misused(
+			&run_command, "--capture-count takes 1 or more, and needs --capture-range");
 	if (!hook_environment_check_capture_range(settings->capture_range, &err) ||
 	    !long_run_check(&settings->long_run, settings->keep_spool, &err))
 		return command_misused(&run_command, "%s", err.message);
@@ -354,6 +360,9 @@ static const struct option_spec recording_options[] = {
 	 "record only from cudaProfilerStart to Stop (profiler-api), or inside an NVTX range "
 	 "(nvtx:NAME or nvtx:NAME@DOMAIN)",
 	 capture_choices},
+	{"capture-count", 0, OPTION_COUNT, AT(capture_count), "N",
+	 "record only the first N such ranges, and then give the speed back as `attrib stop` does",
+	 NULL},
 	{"nested", 0, OPTION_CHOICE, AT(nested), NULL,
 	 "when to time the kernels that a kernel launches: auto does so where that kernel runs "
 	 "alone; always makes it run alone, and may hang one that waits for other work",

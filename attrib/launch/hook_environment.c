@@ -40,6 +40,7 @@ char **hook_environment_create(const struct hook_settings *settings)
 		set_unless_zero(environment, HOOK_ENV_DISK_RESERVE, settings->disk_reserve_bytes);
 	environment = set_unless_zero(environment, HOOK_ENV_MEMORY_RESERVE,
 				      settings->memory_reserve_bytes);
+	environment = set_unless_zero(environment, HOOK_ENV_CAPTURE_COUNT, settings->capture_count);
 	return set_or_unset(environment, HOOK_ENV_CAPTURE_RANGE, settings->capture_range);
 }
 

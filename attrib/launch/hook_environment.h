@@ -11,6 +11,7 @@ struct hook_settings {
 	const char *spool;         /* absolute */
 	const char *nested;        /* NULL for the default */
 	const char *capture_range; /* or NULL */
+	int64_t capture_count;     /* 0 for all */
 	const char *memory;        /* NULL for the default */
 	bool lines;
 	bool paused;

@@ -5,6 +5,7 @@
 #include "cupti_hooks/output/spool.h"
 #include "cupti_hooks/support/id_table.h"
 #include "cupti_hooks/tracing/subscription.h"
+#include "cupti_hooks/tracing/thread.h"
 
 enum {
 	/* Far more calls than CUPTI and the driver can have in flight. */
@@ -22,13 +23,16 @@ static enum {
 static char *wanted_range;
 static _Atomic bool is_on;
 static _Atomic bool is_entered;
+static _Atomic bool is_over;
 /* Whether calls are admitted one by one. A process that records all along does not pay for it. */
 static _Atomic bool is_gated;
 static void (*_Atomic on_need)(bool wants_records);
 static _Atomic uint32_t turns;
+static _Atomic uint64_t launches_at_end;
 static _Atomic uint64_t recorded_calls[REMEMBERED_CALLS / 64];
 /* Under the spool lock: */
 static int open_ranges;
+static int64_t ranges_left; /* 0 or less for no limit */
 static bool is_paused, has_new_ids;
 static int64_t opened_ns;            /* the spool was */
 static struct id_table graph_on_ns;  /* executable -> its first recorded launch */
@@ -43,6 +47,7 @@ static void read_environment(void)
 	else if (setting && strncmp(setting, NVTX_PREFIX, strlen(NVTX_PREFIX)) == 0 &&
 		 (wanted_range = strdup(setting + strlen(NVTX_PREFIX))))
 		capture_mode = CAPTURE_NVTX;
+	ranges_left = strtoll(getenv(HOOK_ENV_CAPTURE_COUNT) ?: "0", NULL, 10);
 	is_gated = capture_mode != CAPTURE_EVERYTHING;
 	is_entered = !is_gated;
 	is_paused = getenv(HOOK_ENV_PAUSED) != NULL;
@@ -86,6 +91,21 @@ bool capture_range_is_entered(void)
 bool capture_range_is_paused(void)
 {
 	return *(volatile bool *)&is_paused;
+}
+
+bool capture_range_is_over(void)
+{
+	return is_over;
+}
+
+uint64_t capture_range_launches_at_end(void)
+{
+	return launches_at_end;
+}
+
+bool capture_range_is_seen_without_cupti(void)
+{
+	return capture_mode == CAPTURE_NVTX;
 }
 
 /* Under the spool lock. */
@@ -165,16 +185,30 @@ bool capture_range_matches(const char *domain, const char *name, size_t name_len
 /* CUPTI is woken once the range counts as entered, so that it cannot go back to rest. */
 static void turn_on(void)
 {
+	if (!is_entered)
+		return;
 	need(true);
 	SPOOL_LOCKED;
 	update();
+}
+
+/* Under the spool lock. A range that ends while the job is paused does not count. */
+static void set_entered(bool entered)
+{
+	if (!entered && is_on && --ranges_left == 0)
+		is_over = true;
+	if (!entered && is_entered)
+		launches_at_end = threads_launch_count();
+	is_entered = entered && !is_over;
+	if (!is_entered)
+		update();
 }
 
 void capture_range_enter(void)
 {
 	{
 		SPOOL_LOCKED;
-		is_entered = ++open_ranges > 0;
+		set_entered(++open_ranges > 0);
 	}
 	turn_on();
 }
@@ -182,9 +216,7 @@ void capture_range_enter(void)
 void capture_range_leave(void)
 {
 	SPOOL_LOCKED;
-	is_entered = --open_ranges > 0;
-	if (!is_entered)
-		update();
+	set_entered(--open_ranges > 0);
 }
 
 static void remember_graph_launch(uint32_t graph, bool recorded)
@@ -260,13 +292,11 @@ static void leave(struct thread *thread, const struct driver_call *call)
 		need(false);
 	if (call->tag == IS_RECORDED || capture_mode != CAPTURE_PROFILER_API)
 		return;
-	is_entered = call->tag == STARTS_PROFILER;
-	if (is_entered) {
-		turn_on();
-		return;
+	{
+		SPOOL_LOCKED;
+		set_entered(call->tag == STARTS_PROFILER);
 	}
-	SPOOL_LOCKED;
-	update();
+	turn_on();
 }
 
 const struct feature capture_range_feature = {

@@ -7,11 +7,20 @@
 #include "cupti_hooks/format/environment.h"
 #include "cupti_hooks/graphs/graphs.h"
 #include "cupti_hooks/health/runtime_release.h"
+#include "cupti_hooks/output/notes.h"
 #include "cupti_hooks/output/rings.h"
+#include "cupti_hooks/output/spool.h"
 #include "cupti_hooks/tracing/kernels.h"
 #include "cupti_hooks/tracing/subscription.h"
 
 #define LOCK_PATIENCE_NS (2 * SECOND_NS)
+/* For the thread that finalized CUPTI to get out of CUPTI's code, from which it was called back. */
+#define SETTLING_NS (5 * MILLISECOND_NS)
+
+enum {
+	/* Tracing these has cost about 0.3 s. Ranges that come closer are not worth a restart. */
+	LAUNCHES_BEFORE_RESTART = 250000,
+};
 
 enum stage {
 	DETACHED,
@@ -32,9 +41,12 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum stage stage;
 static attach_function *attach_to_cupti;
 static void (*after_records)(void);
-static bool paused, start_is_due, start_failed, was_attached;
+static bool start_is_due, was_attached;
+static _Atomic bool paused, start_failed;
 static bool samples_kernels, has_nested_kernels;
 static _Atomic bool has_rested;
+static _Atomic int64_t finalized_ns;
+static uint64_t launches_at_attach;
 
 static bool advance(enum stage from, enum stage to)
 {
@@ -47,17 +59,30 @@ static void disarm(void)
 		subscription_mark_resumed();
 }
 
-/* False if CUPTI is being finalized just now, or refuses. */
+static bool is_finalizing(void)
+{
+	enum stage now = stage;
+	return now == FINALIZING || (now == DETACHED && was_attached &&
+				     clock_ns(CLOCK_MONOTONIC) - finalized_ns < SETTLING_NS);
+}
+
+static bool is_off(void)
+{
+	return paused || capture_range_is_over();
+}
+
+/* CUPTI must not be finalizing, nor armed for that. False if it refuses. */
 static bool attach(void)
 {
-	disarm();
-	if (stage == FINALIZING || (stage == DETACHED && !attach_to_cupti()))
+	if (stage == DETACHED && !attach_to_cupti())
 		return false;
-	if (stage == DETACHED) {
+	if (switch_is_going_down)
 		kernels_invalidate(); /* modules may have come and gone unseen */
+	if (stage == DETACHED) {
 		if (was_attached)
 			capture_range_note_new_ids();
 		was_attached = true;
+		launches_at_attach = threads_launch_count();
 	}
 	stage = stage == TRACING || stage == STOPPING ? TRACING : ATTACHED;
 	switch_is_going_down = false;
@@ -85,16 +110,46 @@ static bool trace(void)
 	return true;
 }
 
+static void turn_back(void)
+{
+	disarm();
+	if (stage >= STOPPING && stage < FINALIZING)
+		attach();
+}
+
+/* The launches that a graph is captured from give its nodes their lines. */
+static void follow_capture(void)
+{
+	turn_back();
+	if (stage == ATTACHED && subscription_is_active())
+		subscription_see_frequent_calls();
+}
+
+/* CUPTI can be finalizing only if another thread has just waited for the GPU. */
+static void trace_for_range(int64_t deadline_ns)
+{
+	disarm();
+	while (is_finalizing() && now_ns() < deadline_ns)
+		nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS}, NULL);
+	if (is_finalizing())
+		note(SPOOL_NOTE_CUPTI_TROUBLE,
+		     "a capture range began while CUPTI was slow to restart, so its first GPU work "
+		     "may be missing; open the range on the thread that launches");
+	else
+		start_failed = !trace();
+}
+
 /* On the program's threads: a capture range, or the capture of a graph, begins. */
 static void wake(bool wants_records)
 {
-	struct timespec deadline = timespec_of(now_ns() + LOCK_PATIENCE_NS);
+	int64_t deadline_ns = now_ns() + LOCK_PATIENCE_NS;
+	struct timespec deadline = timespec_of(deadline_ns);
 	if (stage == TRACING || pthread_mutex_timedlock(&mutex, &deadline) != 0)
 		return;
-	if (wants_records && !paused && !start_is_due && !start_failed)
-		trace();
-	else if (!wants_records && stage == ATTACHED && subscription_is_active())
-		subscription_see_frequent_calls();
+	if (wants_records && !paused && !start_is_due && !start_failed && spool_state == SPOOL_OPEN)
+		trace_for_range(deadline_ns);
+	else if (!wants_records)
+		follow_capture();
 	pthread_mutex_unlock(&mutex);
 }
 
@@ -138,9 +193,23 @@ static bool work_bars_finalizing(void)
 	return graphs_are_in_use() || launchers_are_several();
 }
 
+static bool is_long_past_range(void)
+{
+	if (!capture_range_is_seen_without_cupti() || capture_range_is_entered())
+		return false;
+	uint64_t at_end = capture_range_launches_at_end();
+	uint64_t before = at_end > launches_at_attach ? at_end : launches_at_attach;
+	return threads_launch_count() >= before + LAUNCHES_BEFORE_RESTART;
+}
+
+static bool is_safe_to_finalize(void)
+{
+	return can_finalize() && !has_nested_kernels && !work_bars_finalizing();
+}
+
 static bool may_detach(void)
 {
-	return paused && can_finalize() && !has_nested_kernels && !work_bars_finalizing();
+	return (is_off() || is_long_past_range()) && is_safe_to_finalize();
 }
 
 void switch_pause(bool is_paused)
@@ -150,11 +219,17 @@ void switch_pause(bool is_paused)
 	start_is_due = !is_paused;
 	start_failed = false;
 	pthread_mutex_unlock(&mutex);
-	if (!is_paused)
-		return;
-	capture_range_pause(true);
-	if (stage != DETACHED && may_detach())
-		has_nested_kernels = runtime_launches_from_device();
+	if (is_paused)
+		capture_range_pause(true);
+}
+
+/* Before each way down. It reads every library, so the program must not have to wait for it. */
+static void look_for_nested_kernels(void)
+{
+	pthread_mutex_unlock(&mutex);
+	bool found = runtime_launches_from_device();
+	pthread_mutex_lock(&mutex);
+	has_nested_kernels = found;
 }
 
 /* Returns whether there is another step to take. */
@@ -172,6 +247,8 @@ static bool step_down(void)
 		}
 		return true;
 	case ATTACHED:
+		stage = DRAINING;
+		return true;
 	case DRAINING:
 		if (subscription_buffers_out() == 0) {
 			subscription_see_frequent_calls();
@@ -191,28 +268,53 @@ static bool step_down(void)
 	}
 }
 
+/* After a restart's finalize, or a range that could not wait for CUPTI. */
+static bool is_behind(void)
+{
+	return !is_off() && !start_failed && spool_state == SPOOL_OPEN &&
+	       (stage == DETACHED || (stage != TRACING && capture_range_is_entered()));
+}
+
+static void rise(void)
+{
+	disarm();
+	if (is_finalizing())
+		return;
+	start_failed = !capture_range_is_over() && !rise_as_needed();
+	if (start_is_due && !start_failed)
+		capture_range_pause(false);
+	start_is_due = false;
+}
+
 bool switch_step(void)
 {
 	pthread_mutex_lock(&mutex);
-	if (start_is_due && stage != FINALIZING) {
-		bool has_risen = rise_as_needed();
-		start_is_due = !has_risen && stage == FINALIZING;
-		start_failed = !has_risen && !start_is_due;
-		if (has_risen)
-			capture_range_pause(false);
+	if (start_is_due || is_behind())
+		rise();
+	bool goes_down = may_detach();
+	if (goes_down && (stage == TRACING || stage == ATTACHED) && subscription_is_active()) {
+		look_for_nested_kernels();
+		goes_down = may_detach();
 	}
-	if (stage >= STOPPING && stage < FINALIZING && !may_detach())
-		attach();
-	bool has_more = start_is_due || (subscription_is_active() && may_detach() && step_down());
+	if (!goes_down)
+		turn_back();
+	bool has_more = start_is_due || (goes_down && subscription_is_active() && step_down());
 	pthread_mutex_unlock(&mutex);
 	return has_more;
+}
+
+bool switch_is_restarting(void)
+{
+	enum stage now = stage;
+	return !is_off() && !start_failed && spool_state == SPOOL_OPEN && now != TRACING &&
+	       now != ATTACHED;
 }
 
 enum control_state switch_state(void)
 {
 	if (!paused)
 		return start_failed ? CONTROL_BROKEN : CONTROL_ON;
-	if (stage == DETACHED || may_detach())
+	if (stage == DETACHED || is_safe_to_finalize())
 		return CONTROL_OFF;
 	if (!can_finalize())
 		return CONTROL_OFF_BUT_TRACED;
@@ -239,6 +341,7 @@ static void finalize_after(const struct api *api)
 		return;
 	int saved_errno = errno;
 	cupti.Finalize();
+	finalized_ns = clock_ns(CLOCK_MONOTONIC);
 	errno = saved_errno;
 	stage = DETACHED;
 }
@@ -246,7 +349,9 @@ static void finalize_after(const struct api *api)
 bool switch_takes_call(const struct api *api, const CUpti_CallbackData *data)
 {
 	bool is_entry = data->callbackSite == CUPTI_API_ENTER;
-	if (api->api_class == SPOOL_API_GRAPH_BUILD || api->api_class == SPOOL_API_GRAPH_LAUNCH)
+	/* Between capture ranges all rare calls count, such as those that allocate. */
+	if (api->api_class == SPOOL_API_GRAPH_BUILD || api->api_class == SPOOL_API_GRAPH_LAUNCH ||
+	    (!is_off() && !api_is_frequent(api)))
 		disarm();
 	if (api_makes_gpu_work(api))
 		launchers_count_this_thread();

@@ -23,6 +23,8 @@
 
 /* "profiler-api" or "nvtx:NAME" (NAME@DOMAIN for one domain). Unset: record everything. */
 #define HOOK_ENV_CAPTURE_RANGE "ATTRIB_CAPTURE_RANGE"
+/* How many such ranges each process records. Unset: all. */
+#define HOOK_ENV_CAPTURE_COUNT "ATTRIB_CAPTURE_COUNT"
 
 /* "all" gives every tensor a stack, and "none" records no memory. Unset: large tensors have one. */
 #define HOOK_ENV_MEMORY "ATTRIB_MEMORY"

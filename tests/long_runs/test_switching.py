@@ -83,12 +83,24 @@ def test_a_start_can_overtake_a_stop_in_an_idle_program(backend, tmp_path):
     assert document["warnings"] == []
 
 
+def test_decompression_is_timed_again_after_a_stop(standin, tmp_path):
+    with serving(standin, tmp_path) as server:
+        for _ in range(2):
+            server.do("decompress", 1000)
+            server.switch("stop")
+            wait_until(server.has_finalized_cupti)
+            server.switch("start")
+        document = server.finish()
+    assert (document["totals"]["copy_bytes"], document["warnings"]) == (2000, [])
+
+
 def test_an_old_cupti_stays_on_and_says_so(standin, tmp_path):
     with serving(standin, tmp_path, "--paused", env=OLD_CUPTI) as server:
         server.switch("start")
         server.do("first", 10)
         assert "launches stay slower in 1 process: CUPTI is not safe" in server.switch("stop")
         server.do("second", 10)
+        assert not server.has_finalized_cupti()
         assert launches_by_site(server.finish()) == {"first": 10}
 
 
@@ -183,6 +195,8 @@ def test_a_job_that_is_not_there(tmp_path, operands, complaint):
         (["--reserve", "120%"], "--reserve takes a size"),
         (["--paused", "--delay", "1s"], "give one or the other"),
         (["--keep", "1h", "--keep-spool"], "not both"),
+        (["--capture-count", "1"], "needs --capture-range"),
+        (["--capture-range", "nvtx:a", "--capture-count", "0"], "takes 1 or more"),
     ],
 )
 def test_options_that_make_no_sense(tmp_path, options, complaint):
