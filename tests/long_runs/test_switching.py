@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import attrib, check_rows_add_up, report
+from harness import ATTRIB, attrib, check_rows_add_up, report, run
 from serving import NODES, launches_by_site, serving, wait_until
 
 OLD_CUPTI = {"FAKE_CUPTI_VERSION": 26}
@@ -166,6 +166,12 @@ def test_a_control_file_that_others_can_write_is_not_obeyed(standin, tmp_path):
         assert not has_loaded_cupti(server)
         control.chmod(0o644)
         wait_until(lambda: has_loaded_cupti(server))
+
+
+def test_others_cannot_replace_the_control_file_whatever_the_umask(standin, tmp_path):
+    script = 'stat -c %A "$ATTRIB_SPOOL" "$ATTRIB_SPOOL/control"'
+    command = ["sh", "-c", 'umask 0; exec "$@"', "-", ATTRIB, "run", "-q", "sh", "-c", script]
+    assert run(*command, cwd=tmp_path, env=standin.env).stdout == "drwxrwxrwt\n-rw-r--r--\n"
 
 
 def test_start_fails_where_cupti_refuses_and_the_program_runs_on(standin, tmp_path):

@@ -10,6 +10,9 @@
 #include "attrib/import/spool/spool_folder.h"
 #include "attrib/util/job.h"
 
+/* Sticky: where the umask lets others write there, they cannot replace the control file. */
+#define SPOOL_MODE 01777
+
 /* `*cursor` is at the q of %q{VAR}, and is left at the closing brace. */
 static bool expand_variable(GString *path, const char **cursor, bool *names_rank, struct error *err)
 {
@@ -123,7 +126,7 @@ bool output_path_claim(const char *path, bool replace, struct error *err)
 		return false;
 	if (g_file_test(spool, G_FILE_TEST_IS_DIR) && !clear_old_spool(spool, replace, err))
 		return false;
-	return mkdir(spool, 0777) == 0 || cannot_make(spool, err);
+	return mkdir(spool, SPOOL_MODE) == 0 || cannot_make(spool, err);
 }
 
 static char *numbered_path(const char *program_name, unsigned number, int64_t rank)
@@ -162,7 +165,7 @@ char *output_path_claim_default(const char *program_name, int64_t rank, struct e
 			continue;
 		g_autofree char *path = numbered_path(program_name, number, rank);
 		g_autofree char *spool = g_strconcat(path, SPOOL_FOLDER_SUFFIX, NULL);
-		if (mkdir(spool, 0777) == 0) {
+		if (mkdir(spool, SPOOL_MODE) == 0) {
 			/* Another run may have finished between the two looks. */
 			if (!older_than(path, INT64_MAX))
 				return g_steal_pointer(&path);
