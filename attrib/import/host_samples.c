@@ -25,6 +25,7 @@ struct sampled_thread {
 struct sample_import {
 	struct profile_writer *writer;
 	struct stack_namer *namer;
+	int64_t from_ns;
 	uint64_t one_in; /* slices that are kept */
 	uint32_t rows_left;
 };
@@ -46,9 +47,8 @@ struct sample_file {
 
 #define STACK_WANTED UINT32_MAX
 
-static struct spool_reader *open_samples(const char *spool_file)
+static struct spool_reader *open_samples(const char *path)
 {
-	g_autofree char *path = host_sample_path_of(spool_file);
 	struct error absent;
 
 	return spool_reader_open(path, &absent);
@@ -66,6 +66,7 @@ static const struct host_record_stretch *as_stretch(const struct spool_record *r
 }
 
 struct census {
+	int64_t from_ns;
 	uint64_t rows;   /* if all samples were kept */
 	uint64_t slices; /* how many more, if slices divided them */
 };
@@ -76,7 +77,7 @@ static void count_file(struct census *census, struct spool_reader *reader)
 
 	for (const struct spool_record *record; (record = spool_reader_next(reader));) {
 		const struct host_record_stretch *stretch = as_stretch(record);
-		if (!stretch)
+		if (!stretch || stretch->end_ns <= census->from_ns)
 			continue;
 
 		struct host_record_stretch *last =
@@ -95,12 +96,12 @@ static void count_file(struct census *census, struct spool_reader *reader)
 }
 
 /* One in how many slices can be kept. */
-static uint64_t choose_thinning(const GPtrArray *spool_files)
+static uint64_t choose_thinning(const GPtrArray *paths, int64_t from_ns)
 {
-	struct census census = {0};
+	struct census census = {.from_ns = from_ns};
 
-	for (unsigned i = 0; i < spool_files->len; i++) {
-		AUTO(spool_reader) *reader = open_samples(spool_files->pdata[i]);
+	for (unsigned i = 0; i < paths->len; i++) {
+		AUTO(spool_reader) *reader = open_samples(paths->pdata[i]);
 		if (reader)
 			count_file(&census, reader);
 	}
@@ -132,7 +133,7 @@ static struct sampled_thread *place_stretch(const struct sample_file *file,
 	const struct profile_process *process =
 		profile_process(profile_writer_rows(file->import->writer), file->process);
 
-	*start_ns = MAX(stretch->start_ns, process->start_ns);
+	*start_ns = MAX(stretch->start_ns, MAX(process->start_ns, file->import->from_ns));
 	*end_ns = MIN(stretch->end_ns, process->end_ns);
 	if (file->import->one_in > 1)
 		*end_ns = MIN(*end_ns, *start_ns + MAX_SLICES_IN_STRETCH * SLICE_NS);
@@ -343,13 +344,14 @@ static uint32_t process_of(const struct profile *rows, const struct spool_header
 }
 
 bool host_samples_import(struct profile_writer *writer, struct stack_namer *namer,
-			 const GPtrArray *spool_files, uint32_t first_process, struct error *err)
+			 const GPtrArray *paths, uint32_t first_process, int64_t from_ns,
+			 struct error *err)
 {
-	uint64_t one_in = choose_thinning(spool_files);
-	struct sample_import import = {writer, namer, one_in, HOST_SAMPLES_MAX_ROWS};
+	uint64_t one_in = choose_thinning(paths, from_ns);
+	struct sample_import import = {writer, namer, from_ns, one_in, HOST_SAMPLES_MAX_ROWS};
 
-	for (unsigned i = 0; i < spool_files->len; i++) {
-		AUTO(spool_reader) *reader = open_samples(spool_files->pdata[i]);
+	for (unsigned i = 0; i < paths->len; i++) {
+		AUTO(spool_reader) *reader = open_samples(paths->pdata[i]);
 		uint32_t process = reader ? process_of(profile_writer_rows(writer),
 						       spool_reader_header(reader), first_process)
 					  : 0;

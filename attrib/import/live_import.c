@@ -4,6 +4,7 @@
 #include "attrib/import/run_import.h"
 #include "attrib/import/spool/liveness.h"
 #include "attrib/import/spool/ring_salvage.h"
+#include "attrib/import/spool/sample_files.h"
 #include "attrib/import/spool/spool_folder.h"
 #include "attrib/import/spool/spool_pieces.h"
 #include "attrib/import/spool/storage.h"
@@ -22,6 +23,7 @@
 #define NEW_STACKS_PERIOD_US 1000000
 #define QUIET_PERIOD_US 30000000
 #define REST_PER_SAVING_TIME 10
+#define SAMPLES_PERIOD_NS 500000000
 
 /* A spool file, as it was at the last look. */
 struct source {
@@ -43,6 +45,7 @@ struct live_import {
 	GHashTable *damaged;  /* paths, which are left to the last import to report */
 	int64_t segment_bytes;
 	int64_t looked_ns;
+	int64_t dropped_samples_ns;
 	int64_t rest_us;
 	uint64_t bytes_read;
 
@@ -268,18 +271,39 @@ static bool settle(struct live_import *live, struct error *err)
 /* Returns whether it dropped any. */
 static bool drop_for_the_reserve(struct live_import *live)
 {
-	bool dropped = false;
+	bool dropped = false, dropped_samples = false;
 
 	while (storage_free_bytes(live->folder) <
-		       storage_dropping_level(&live->description->storage) &&
-	       checkpoint_drop_events(live->writer, INT64_MAX))
-		dropped = true;
+	       storage_dropping_level(&live->description->storage)) {
+		if (sample_files_drop_oldest(live->folder, checkpoint_first_drop_ns(live->writer)))
+			dropped_samples = true;
+		else if (checkpoint_drop_events(live->writer, INT64_MAX))
+			dropped = true;
+		else
+			break;
+	}
+	if (dropped_samples)
+		import_note(live->writer, 0,
+			    "The oldest samples of --cpu were dropped to leave the disk's reserve "
+			    "free. Give -o a place with more room, or lower --reserve.");
 	if (dropped)
 		import_note(
 			live->writer, 0,
 			"The oldest single events were dropped to leave the disk's reserve free. "
 			"Give -o a place with more room, or lower --reserve.");
-	return dropped;
+	return dropped || dropped_samples;
+}
+
+/* Only once all has been read is it known when the last work was. */
+static void drop_old_samples(struct live_import *live)
+{
+	const struct storage_limits *limits = &live->description->storage;
+
+	if (!limits->keep_ns || ABS(live->looked_ns - live->dropped_samples_ns) < SAMPLES_PERIOD_NS)
+		return;
+	live->dropped_samples_ns = live->looked_ns;
+	sample_files_keep_recent(live->folder, limits, live->run->shared.results.last_ns,
+				 live->looked_ns);
 }
 
 /* ---- Saving ---- */
@@ -383,6 +407,8 @@ bool live_import_step(struct live_import *live, int64_t *rest_us, struct error *
 	if (source && !read_on(live, source, err))
 		return false;
 	*rest_us = furthest_behind(live) ? 0 : live->rest_us;
+	if (*rest_us)
+		drop_old_samples(live);
 	if (must_save || is_time_to_save(live))
 		return save(live, err);
 	return checkpoint_unsettled_count(live->writer) < MAX_UNSETTLED_EVENTS || settle(live, err);

@@ -6,6 +6,7 @@
 #include "attrib/import/run_import.h"
 #include "attrib/import/spool/liveness.h"
 #include "attrib/import/spool/output_path.h"
+#include "attrib/import/spool/sample_files.h"
 #include "attrib/import/spool/spool_folder.h"
 #include "attrib/util/progress.h"
 
@@ -15,6 +16,7 @@
 
 struct folder_import {
 	const char *folder;
+	const char *only_file; /* NULL if the whole folder was named */
 	const GPtrArray *files;
 	GPtrArray *readers; /* of the first files; NULL for one that did not open */
 	struct checkpoint *checkpoint;
@@ -148,19 +150,31 @@ static void note_nothing_recorded(const struct process_import *shared)
 			    capture_range);
 }
 
-/* The spools of processes that have ended may be gone, while their samples are not. */
-static bool import_host_samples(const struct folder_import *import, struct error *err)
+/* The instant from which single events and samples are wanted; 0 for all. */
+static int64_t kept_from_ns(const struct process_import *shared, int64_t recent_ns)
 {
-	const struct run_import *run = import->run;
-	g_autoptr(GPtrArray) spools = import->checkpoint
-					      ? spool_folder_list_sampled(import->folder)
-					      : g_ptr_array_ref((GPtrArray *)import->files);
+	int64_t keep_ns = shared->description->storage.keep_ns;
+	int64_t from_ns = keep_ns ? shared->results.last_ns - keep_ns : 0;
 
-	return host_samples_import(run->shared.writer, run->shared.namer, spools,
-				   run->first_process, err);
+	/* With a margin, for the work that runs on into the span. */
+	if (recent_ns && shared->description->is_running)
+		from_ns = MAX(from_ns, g_get_real_time() * 1000 - recent_ns - recent_ns / 4);
+	return MAX(from_ns, 0);
 }
 
-static bool import_files(struct folder_import *import, struct error *err)
+/* The spools of processes that have ended may be gone, while their samples are not. */
+static bool import_host_samples(const struct folder_import *import, int64_t from_ns,
+				struct error *err)
+{
+	const struct run_import *run = import->run;
+	g_autoptr(GPtrArray) paths = sample_files_list(import->folder, import->only_file,
+						       import->is_running ? from_ns : 0);
+
+	return host_samples_import(run->shared.writer, run->shared.namer, paths, run->first_process,
+				   from_ns, err);
+}
+
+static bool import_files(struct folder_import *import, int64_t recent_ns, struct error *err)
 {
 	struct run_import *run = import->run;
 
@@ -175,7 +189,10 @@ static bool import_files(struct folder_import *import, struct error *err)
 	for (guint i = 0; i < run->processes->len; i++)
 		if (!run_import_finish_process(run->processes->pdata[i], NULL, err))
 			return false;
-	if (!import_host_samples(import, err))
+
+	int64_t from_ns = kept_from_ns(&run->shared, recent_ns);
+	profile_writer_keep_from(run->shared.writer, from_ns);
+	if (!import_host_samples(import, from_ns, err))
 		return false;
 	if (import->files->len > 0 || run->shared.description->starts_paused)
 		note_nothing_recorded(&run->shared);
@@ -243,17 +260,6 @@ static void folder_import_deinit(struct folder_import *import)
 	checkpoint_destroy(import->checkpoint);
 }
 
-static void keep_recent_events(const struct process_import *shared, int64_t recent_ns)
-{
-	int64_t keep_ns = shared->description->storage.keep_ns;
-	int64_t from_ns = keep_ns ? shared->results.last_ns - keep_ns : 0;
-
-	/* With a margin, for the work that runs on into the span. */
-	if (recent_ns && shared->description->is_running)
-		from_ns = MAX(from_ns, g_get_real_time() * 1000 - recent_ns - recent_ns / 4);
-	profile_writer_keep_from(shared->writer, MAX(from_ns, 0));
-}
-
 static bool import_run(struct profile_writer *writer, const char *path,
 		       const struct import_options *options, bool *whole, struct error *err)
 {
@@ -269,6 +275,7 @@ static bool import_run(struct profile_writer *writer, const char *path,
 
 	__attribute__((cleanup(folder_import_deinit))) struct folder_import import = {
 		.folder = folder,
+		.only_file = is_folder ? NULL : path,
 		.files = files,
 		.readers = g_ptr_array_new_with_free_func((GDestroyNotify)spool_reader_destroy),
 		.is_running = description->is_running,
@@ -288,11 +295,10 @@ static bool import_run(struct profile_writer *writer, const char *path,
 		stack_namer_read_instead(namer, options->replaced_binary, options->original_binary);
 
 	AUTO(run_import) *run = import.run = run_import_create(writer, namer, description);
-	if (!import_files(&import, err))
+	if (!import_files(&import, options->recent_ns, err))
 		return false;
 	if (flaw)
 		import_note(writer, 0, "The run's exit status and rules are unknown: %s.", flaw);
-	keep_recent_events(&run->shared, options->recent_ns);
 	if (whole)
 		*whole = import.whole && !run->shared.results.has_more_elsewhere &&
 			 !(description->run.exit_status < 0 &&

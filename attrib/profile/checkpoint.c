@@ -210,6 +210,11 @@ bool checkpoint_settle(struct profile_writer *writer, int64_t until_ns, struct e
 	return ready < BLOCK_MAX_EVENTS / 4 || writer_settle(writer, until_ns, err);
 }
 
+int64_t checkpoint_first_drop_ns(const struct profile_writer *writer)
+{
+	return event_archive_first_drop_ns(writer->profile->archive);
+}
+
 bool checkpoint_drop_events(struct profile_writer *writer, int64_t before_ns)
 {
 	struct event_archive *events = writer->profile->archive;

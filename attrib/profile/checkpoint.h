@@ -40,6 +40,8 @@ int64_t checkpoint_settled_ns(const struct profile_writer *writer);
 /* Settles the events before about this instant, if they are worth a block. */
 bool checkpoint_settle(struct profile_writer *writer, int64_t until_ns, struct error *err);
 
+/* Where the oldest file of settled events ends; INT64_MAX if there is none. */
+int64_t checkpoint_first_drop_ns(const struct profile_writer *writer);
 /* Removes the oldest file of settled events or changes of memory, if they are all before this
  * instant. Their totals stay. Returns whether there was one. */
 bool checkpoint_drop_events(struct profile_writer *writer, int64_t before_ns);

@@ -2,7 +2,10 @@
  *
  * The launcher writes it with a spool's framing, so it may be cut at any byte, and spool_reader.h
  * reads it. Its header has the pid and start of that spool. Modules, codes and stacks each count
- * from 1 in the order of the file, and come before their first use. */
+ * from 1 in the order of the file, and come before their first use.
+ *
+ * A long run goes on in HOST.PID.N.part1.cpu and so on. Each file stands by itself, so that the old
+ * ones can go (sample_files.h). */
 #pragma once
 
 #include <glib.h>
@@ -39,11 +42,10 @@ struct host_record_stretch {
 	uint32_t stack;
 };
 
-/* Release with g_free. */
-static inline char *host_sample_path_of(const char *spool_file)
+/* A spool's path or name without its suffix. Release with g_free. */
+static inline char *host_sample_stem_of(const char *spool_file)
 {
 	size_t suffix = g_str_has_suffix(spool_file, SPOOL_SUFFIX) ? strlen(SPOOL_SUFFIX) : 0;
 
-	return g_strdup_printf("%.*s" HOST_SAMPLE_SUFFIX, (int)(strlen(spool_file) - suffix),
-			       spool_file);
+	return g_strndup(spool_file, strlen(spool_file) - suffix);
 }

@@ -163,20 +163,6 @@ static void add_others(GPtrArray *paths, const char *folder)
 			g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
 }
 
-GPtrArray *spool_folder_list_sampled(const char *folder)
-{
-	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-
-	for (const char *name; entries && (name = g_dir_read_name(entries));)
-		if (g_str_has_suffix(name, HOST_SAMPLE_SUFFIX))
-			g_ptr_array_add(paths, g_strdup_printf("%s/%.*s" SPOOL_SUFFIX, folder,
-							       (int)(strlen(name) -
-								     strlen(HOST_SAMPLE_SUFFIX)),
-							       name));
-	return paths;
-}
-
 uint64_t spool_folder_bytes(const char *folder)
 {
 	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);

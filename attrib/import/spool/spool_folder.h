@@ -16,8 +16,6 @@ bool path_is_spool(const char *path);
 /* The paths of the spool files, by host and then pid. */
 GPtrArray *spool_folder_list(const char *folder, struct error *err);
 
-/* The paths that the spools of sampled processes have, or had. */
-GPtrArray *spool_folder_list_sampled(const char *folder);
 /* The size of the spools that it holds. */
 uint64_t spool_folder_bytes(const char *folder);
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "attrib/import/spool/spool_pieces.h"
+#include "attrib/launch/control.h"
 #include "attrib/launch/host_sampling/refusals.h"
 #include "attrib/launch/host_sampling/spool_tail.h"
 #include "attrib/launch/host_sampling/thread_sampler.h"
@@ -11,6 +12,7 @@
 #define MAX_THREADS 64
 #define TICKS_BETWEEN_SEARCHES 8
 #define TICKS_BETWEEN_FLUSHES 128
+#define PAUSED_POLL_US 50000
 
 struct process_sampler {
 	struct sampled_process *process;
@@ -78,9 +80,9 @@ static void add_thread(struct process_sampler *sampler, int tid)
 				   MAX_THREADS);
 }
 
-static void find_threads(struct process_sampler *sampler)
+/* `tids` may hold some already. */
+static void find_threads(struct process_sampler *sampler, GArray *tids)
 {
-	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
 	int pid = sampler->process->pid;
 
 	spool_tail_read(&sampler->tail, tids);
@@ -93,6 +95,7 @@ static void find_threads(struct process_sampler *sampler)
 		if (access(task, F_OK) == 0)
 			add_thread(sampler, tid);
 	}
+	g_array_set_size(tids, 0);
 }
 
 /* A program may load libpython late. */
@@ -121,6 +124,12 @@ static void flush_thread(void *tid, void *thread, void *unused)
 	thread_sampler_flush(thread);
 }
 
+static void forget_stack(void *tid, void *thread, void *unused)
+{
+	(void)tid, (void)unused;
+	thread_sampler_forget_stack(thread);
+}
+
 static bool is_alive(const struct process_sampler *sampler)
 {
 	char first;
@@ -128,10 +137,52 @@ static bool is_alive(const struct process_sampler *sampler)
 	return pread(sampler->map_fd, &first, 1, 0) == 1;
 }
 
+static gboolean set_thread_aside(void *tid, void *thread, void *tids)
+{
+	int number = GPOINTER_TO_INT(tid);
+
+	(void)thread;
+	g_array_append_val(tids, number);
+	return true;
+}
+
+/* The threads' clocks go meanwhile, so that a paused job pays nothing. */
+static void wait_while_paused(struct process_sampler *sampler, GArray *tids,
+			      const atomic_bool *stop)
+{
+	g_autofree char *folder = g_path_get_dirname(sampler->tail.path);
+
+	if (!control_is_paused(folder))
+		return;
+	g_hash_table_foreach_remove(sampler->threads, set_thread_aside, tids);
+	if (!sampler->knows_threads)
+		g_array_set_size(tids, 0);
+	sample_writer_flush(sampler->process->writer);
+	while (!*stop && is_alive(sampler) && control_is_paused(folder)) {
+		spool_tail_read(&sampler->tail, tids);
+		g_usleep(PAUSED_POLL_US);
+	}
+	if (!sampler->knows_threads)
+		add_thread(sampler, sampler->process->pid);
+}
+
+/* False if samples can no longer be written. */
+static bool write_samples(struct process_sampler *sampler, GArray *tids, const atomic_bool *stop)
+{
+	struct sample_writer *writer = sampler->process->writer;
+
+	g_hash_table_foreach(sampler->threads, flush_thread, NULL);
+	wait_while_paused(sampler, tids, stop);
+	if (sample_writer_turn_file(writer))
+		g_hash_table_foreach(sampler->threads, forget_stack, NULL);
+	return sample_writer_flush(writer);
+}
+
 static void sample_until_end(struct process_sampler *sampler, const atomic_bool *stop)
 {
 	struct sampled_process *process = sampler->process;
 	g_autoptr(GRand) jitter = g_rand_new();
+	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
 
 	add_thread(sampler, process->pid);
 	for (unsigned tick = 0; !*stop; tick++) {
@@ -141,15 +192,12 @@ static void sample_until_end(struct process_sampler *sampler, const atomic_bool 
 		if (tick % TICKS_BETWEEN_SEARCHES == 0) {
 			if (!is_alive(sampler))
 				return;
-			find_threads(sampler);
+			find_threads(sampler, tids);
 			find_python(sampler);
 		}
 		g_hash_table_foreach_remove(sampler->threads, tick_and_see_end, NULL);
-		if (tick % TICKS_BETWEEN_FLUSHES == 0) {
-			g_hash_table_foreach(sampler->threads, flush_thread, NULL);
-			if (!sample_writer_flush(process->writer))
-				return;
-		}
+		if (tick % TICKS_BETWEEN_FLUSHES == 0 && !write_samples(sampler, tids, stop))
+			return;
 		int64_t busy_us = g_get_monotonic_time() - start_us;
 		double period_us =
 			HOST_SAMPLE_PERIOD_NS / 1e3 * g_rand_double_range(jitter, 0.8, 1.1);

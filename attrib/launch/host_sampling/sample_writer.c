@@ -1,8 +1,10 @@
 #include "attrib/launch/host_sampling/sample_writer.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
+#include "attrib/import/spool/sample_files.h"
 #include "attrib/import/spool/storage.h"
 
 #define MAX_REMEMBERED (1 << 18)
@@ -10,12 +12,22 @@
 struct sample_writer {
 	int fd; /* -1 after a failure */
 	GByteArray *pending;
-	GHashTable *ids;   /* by a digest of the record */
-	GHashTable *notes; /* their formats */
+	GByteArray *preamble; /* of the next file: the header, and all but stacks and stretches */
+	/* Ids, by a digest of the record: */
+	GHashTable *text_ids;
+	GHashTable *stack_ids; /* in this file */
+	GHashTable *notes;     /* their formats */
 	uint32_t counts[HOST_RECORD_NOTE + 1];
 	int64_t epoch_offset_ns;
 	char *folder;
-	int64_t least_free_bytes;
+	char *stem;
+	struct storage_limits limits;
+	struct {
+		unsigned number;
+		int64_t began_us;
+		int64_t bytes;
+		int64_t stretch_bytes;
+	} part;
 };
 
 static int64_t epoch_offset_ns(void)
@@ -23,30 +35,49 @@ static int64_t epoch_offset_ns(void)
 	return (g_get_real_time() - g_get_monotonic_time()) * 1000;
 }
 
+static void append(struct sample_writer *writer, const void *bytes, size_t length)
+{
+	g_byte_array_append(writer->pending, bytes, length);
+}
+
+static void open_part(struct sample_writer *writer, unsigned number)
+{
+	g_autofree char *path =
+		number ? g_strdup_printf("%s.part%u" HOST_SAMPLE_SUFFIX, writer->stem, number)
+		       : g_strconcat(writer->stem, HOST_SAMPLE_SUFFIX, NULL);
+
+	writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	writer->part = (__typeof__(writer->part)){number, .began_us = g_get_monotonic_time()};
+	writer->counts[HOST_RECORD_STACK] = 0;
+	g_hash_table_remove_all(writer->stack_ids);
+	append(writer, writer->preamble->data, writer->preamble->len);
+}
+
 struct sample_writer *sample_writer_create(const char *spool_path,
 					   const struct spool_header *header)
 {
-	g_autofree char *path = host_sample_path_of(spool_path);
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return NULL;
-
-	struct sample_writer writer = {
-		.fd = fd,
-		.pending = g_byte_array_new(),
-		.ids = g_hash_table_new(NULL, NULL),
-		.notes = g_hash_table_new(NULL, NULL),
-		.epoch_offset_ns = epoch_offset_ns(),
-	};
+	AUTO(sample_writer) *writer = g_new(struct sample_writer, 1);
 	struct spool_header own = *header;
 	struct error ignored;
-	writer.folder = g_path_get_dirname(spool_path);
-	AUTO(run_description) *run = run_description_read(writer.folder, &ignored);
-	writer.least_free_bytes = run ? storage_stopping_level(&run->storage) : 0;
+
+	*writer = (struct sample_writer){
+		.pending = g_byte_array_new(),
+		.preamble = g_byte_array_new(),
+		.text_ids = g_hash_table_new(NULL, NULL),
+		.stack_ids = g_hash_table_new(NULL, NULL),
+		.notes = g_hash_table_new(NULL, NULL),
+		.epoch_offset_ns = epoch_offset_ns(),
+		.folder = g_path_get_dirname(spool_path),
+		.stem = host_sample_stem_of(spool_path),
+	};
+	AUTO(run_description) *run = run_description_read(writer->folder, &ignored);
+	if (run)
+		writer->limits = run->storage;
 	own.version = SPOOL_VERSION; /* it may be a stub's */
 	memset(own.rings, 0, sizeof own.rings);
-	g_byte_array_append(writer.pending, (const uint8_t *)&own, sizeof own);
-	return g_memdup2(&writer, sizeof writer);
+	g_byte_array_append(writer->preamble, (const uint8_t *)&own, sizeof own);
+	open_part(writer, 0);
+	return writer->fd >= 0 ? g_steal_pointer(&writer) : NULL;
 }
 
 void sample_writer_destroy(struct sample_writer *writer)
@@ -56,10 +87,36 @@ void sample_writer_destroy(struct sample_writer *writer)
 	sample_writer_flush(writer);
 	auto_close(&writer->fd);
 	g_byte_array_unref(writer->pending);
-	g_hash_table_unref(writer->ids);
+	g_byte_array_unref(writer->preamble);
+	g_hash_table_unref(writer->text_ids);
+	g_hash_table_unref(writer->stack_ids);
 	g_hash_table_unref(writer->notes);
 	g_free(writer->folder);
+	g_free(writer->stem);
 	g_free(writer);
+}
+
+static bool is_part_done(const struct sample_writer *writer)
+{
+	int64_t age_ns = (g_get_monotonic_time() - writer->part.began_us) * 1000;
+	int64_t defining_bytes = writer->part.bytes - writer->part.stretch_bytes;
+	struct stat info;
+
+	/* The next file defines its stacks again, which must not be most of all that is written. */
+	return age_ns >= sample_files_span_ns(&writer->limits) ||
+	       writer->part.stretch_bytes >=
+		       MAX(sample_files_bytes(&writer->limits), defining_bytes) ||
+	       (fstat(writer->fd, &info) == 0 && info.st_nlink == 0);
+}
+
+bool sample_writer_turn_file(struct sample_writer *writer)
+{
+	if (writer->fd < 0 || !is_part_done(writer) || !sample_writer_flush(writer))
+		return false;
+	close(writer->fd);
+	open_part(writer, writer->part.number + 1);
+	sample_writer_flush(writer);
+	return true;
 }
 
 bool sample_writer_flush(struct sample_writer *writer)
@@ -68,22 +125,18 @@ bool sample_writer_flush(struct sample_writer *writer)
 	int64_t offset_ns = epoch_offset_ns();
 
 	if (writer->fd >= 0 && pending->len &&
-	    (storage_free_bytes(writer->folder) < writer->least_free_bytes ||
+	    (storage_free_bytes(writer->folder) < storage_stopping_level(&writer->limits) ||
 	     write(writer->fd, pending->data, pending->len) != (ssize_t)pending->len)) {
 		close(writer->fd);
 		writer->fd = -1;
 	}
+	writer->part.bytes += pending->len;
 	g_byte_array_set_size(pending, 0);
 	/* Follow a clock that has been set, but not the noise of reading two clocks. */
 	if (ABS(offset_ns - writer->epoch_offset_ns) > 1000000 &&
 	    ABS(offset_ns - epoch_offset_ns()) < 10000)
 		writer->epoch_offset_ns = offset_ns;
 	return writer->fd >= 0;
-}
-
-static void append(struct sample_writer *writer, const void *bytes, size_t length)
-{
-	g_byte_array_append(writer->pending, bytes, length);
 }
 
 /* Ends the record that starts at `start`, and takes it back if it was written before. */
@@ -95,16 +148,20 @@ static uint32_t define(struct sample_writer *writer, size_t start)
 	struct spool_record *head = (struct spool_record *)(writer->pending->data + start);
 	head->size = writer->pending->len - start;
 
+	bool is_stack = head->kind == HOST_RECORD_STACK;
+	GHashTable *ids = is_stack ? writer->stack_ids : writer->text_ids;
 	void *digest = GSIZE_TO_POINTER(XXH3_64bits(head, head->size));
-	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->ids, digest));
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, digest));
 	if (id) {
 		g_byte_array_set_size(writer->pending, start);
 		return id;
 	}
-	if (g_hash_table_size(writer->ids) == MAX_REMEMBERED)
-		g_hash_table_remove_all(writer->ids);
+	if (g_hash_table_size(ids) == MAX_REMEMBERED)
+		g_hash_table_remove_all(ids);
+	if (!is_stack)
+		g_byte_array_append(writer->preamble, (const uint8_t *)head, head->size);
 	id = ++writer->counts[head->kind];
-	g_hash_table_insert(writer->ids, digest, GUINT_TO_POINTER(id));
+	g_hash_table_insert(ids, digest, GUINT_TO_POINTER(id));
 	return id;
 }
 
@@ -159,6 +216,7 @@ void sample_writer_stretch(struct sample_writer *writer, struct host_record_stre
 	stretch.start_ns += writer->epoch_offset_ns;
 	stretch.end_ns += writer->epoch_offset_ns;
 	append(writer, &stretch, sizeof stretch);
+	writer->part.stretch_bytes += sizeof stretch;
 }
 
 void sample_writer_note(struct sample_writer *writer, const char *format, ...)

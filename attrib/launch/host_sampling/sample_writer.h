@@ -1,4 +1,4 @@
-/* Writes one process's file of samples: attrib/import/spool/host_sample_file.h. After a failure to
+/* Writes one process's files of samples: attrib/import/spool/host_sample_file.h. After a failure to
  * write, it writes no more. */
 #pragma once
 
@@ -27,6 +27,10 @@ void sample_writer_stretch(struct sample_writer *writer, struct host_record_stre
 
 /* Says what is missing, why, and the cure; each `format` only once. */
 void sample_writer_note(struct sample_writer *writer, const char *format, ...) PRINTF_LIKE(2);
+
+/* Goes on in a new file if one is due, or this one has been dropped. If it returns true, the ids
+ * of stacks are void. */
+bool sample_writer_turn_file(struct sample_writer *writer);
 
 /* Returns false if anything has been lost. */
 bool sample_writer_flush(struct sample_writer *writer);

@@ -66,6 +66,12 @@ void thread_sampler_flush(struct thread_sampler *sampler)
 	sampler->stretch.start_ns = sampler->stretch.end_ns;
 }
 
+void thread_sampler_forget_stack(struct thread_sampler *sampler)
+{
+	sampler->stretch.stack = 0;
+	sampler->still = (struct thread_status){0};
+}
+
 /* With no stack, the time stays unaccounted for. */
 static void add_sample(struct thread_sampler *sampler, int64_t time_ns, uint32_t stack,
 		       uint16_t flags)

@@ -28,3 +28,5 @@ bool thread_sampler_tick(struct thread_sampler *sampler);
 
 /* Writes the stretch that is still growing. */
 void thread_sampler_flush(struct thread_sampler *sampler);
+/* After that, when the ids of stacks have become void. */
+void thread_sampler_forget_stack(struct thread_sampler *sampler);
