@@ -335,6 +335,7 @@ static bool read_segment(struct spool_pass *reading, bool is_last, bool is_runni
 			MIN(results->work.from_ns ?: INT64_MAX, reading->survey.first_work_ns),
 			MAX(results->work.to_ns, reading->survey.last_work_ns)};
 	results->capture_began |= reading->survey.capture_began;
+	results->was_blind |= reading->survey.was_blind;
 	return !reading->reader || read_events(reading, err);
 }
 

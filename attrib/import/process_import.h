@@ -12,6 +12,7 @@ struct import_results {
 	int64_t last_ns;
 	struct time_window work; /* holds all operations; zeros if none was timed */
 	bool capture_began;
+	bool was_blind;
 	bool has_more_elsewhere; /* another host may hold, or be recording, more of the run */
 };
 

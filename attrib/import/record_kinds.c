@@ -95,6 +95,7 @@ RECORD_KINDS(X)
 static void preview_recording(const struct first_reading *to, const struct spool_recording *record)
 {
 	to->survey->capture_began |= record->on != 0;
+	to->survey->was_blind |= (record->head.flags & SPOOL_RECORDING_BLIND) != 0;
 	range_rows_note_capture(to->ranges, record);
 }
 

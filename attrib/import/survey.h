@@ -16,6 +16,7 @@ struct survey {
 	size_t note_count;
 	bool exited;
 	bool capture_began;
+	bool was_blind;
 	int64_t dropped;
 	int64_t first_ns;
 	int64_t last_ns;

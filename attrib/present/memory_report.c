@@ -121,6 +121,12 @@ static void note_losses(struct memory_report *report)
 			report->notes,
 			g_strdup_printf("Memory was not recorded for %s, whose peak may be higher.",
 					format_counted(unrecorded, "process", "processes").text));
+	if (profile_run(report->book->profile, process->run)->flags & RUN_BLIND)
+		g_ptr_array_add(
+			report->notes,
+			g_strdup("CUDA's calls were not seen after recording stopped: a block "
+				 "freed then still counts as held, and one made then is in no "
+				 "row."));
 	if (process->unknown_frees)
 		g_ptr_array_add(
 			report->notes,

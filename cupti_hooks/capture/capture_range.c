@@ -169,6 +169,14 @@ void capture_range_note_new_ids(void)
 	has_new_ids = true;
 }
 
+void capture_range_note_blindness(void)
+{
+	struct spool_recording record = {.head = SPOOL_HEAD(spool_recording, SPOOL_RECORDING),
+					 .time_ns = now_ns()};
+	record.head.flags = SPOOL_RECORDING_BLIND;
+	spool_write(&record.head);
+}
+
 uint32_t capture_range_turns(void)
 {
 	return turns;

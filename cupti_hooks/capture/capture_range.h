@@ -25,6 +25,8 @@ void capture_range_on_need(void (*function)(bool wants_records));
 void capture_range_forget_calls(void);
 /* Tells the spool's reader, with the next change, that correlation ids may have started again. */
 void capture_range_note_new_ids(void);
+/* Tells it that blocks can be made and freed unseen from now on. */
+void capture_range_note_blindness(void);
 /* How often recording has gone on or off. */
 uint32_t capture_range_turns(void);
 

@@ -206,13 +206,15 @@ enum {
 	/* CUPTI was finalized meanwhile. Its correlation ids may start again, and no earlier call
 	 * gets an operation any more. */
 	SPOOL_RECORDING_NEW_IDS = 1 << 0,
+	/* No change: recording is off, and until it is on again the hook sees no driver call. */
+	SPOOL_RECORDING_BLIND = 1 << 1,
 };
 
 /* Only with a capture range or a pause: recording starts off, and each change is one of these.
  * While it is off the hook writes no calls, operations or pushed ranges, but does write graph
  * records. */
 struct spool_recording {
-	struct spool_record head; /* flags: SPOOL_RECORDING_NEW_IDS */
+	struct spool_record head; /* flags: SPOOL_RECORDING_* */
 	int64_t time_ns;
 	uint32_t on;
 	uint32_t unused;

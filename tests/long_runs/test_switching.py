@@ -94,6 +94,19 @@ def test_decompression_is_timed_again_after_a_stop(standin, tmp_path):
     assert (document["totals"]["copy_bytes"], document["warnings"]) == (2000, [])
 
 
+@pytest.mark.parametrize("env, is_unseen", [({}, True), (OLD_CUPTI, False)])
+def test_memory_says_when_a_free_may_have_gone_unseen(standin, tmp_path, env, is_unseen):
+    with serving(standin, tmp_path, env=env) as server:
+        server.do("allocate", 1 << 20)
+        server.switch("stop")
+        wait_until(lambda: server.has_finalized_cupti() == is_unseen)
+        server.do("free")
+        server.finish()
+    text = " ".join(attrib("memory", "--at", "end", server.profile).stdout.split())
+    assert ("a block freed then still counts as held" in text) == is_unseen
+    assert ("1.00 MiB held at the end" in text) == is_unseen
+
+
 def test_an_old_cupti_stays_on_and_says_so(standin, tmp_path):
     with serving(standin, tmp_path, "--paused", env=OLD_CUPTI) as server:
         server.switch("start")
