@@ -103,6 +103,8 @@ void run_import_describe(const struct run_import *import)
 	if (shared->results.capture_began && shared->description->launcher_pid &&
 	    !shared->description->capture_range)
 		run.flags |= RUN_PAUSED;
+	if (shared->description->is_stopped)
+		run.flags |= RUN_STOPPED;
 	if (shared->results.was_blind)
 		run.flags |= RUN_BLIND;
 	if (!run.start_ns)

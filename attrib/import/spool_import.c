@@ -272,6 +272,7 @@ static bool import_run(struct profile_writer *writer, const char *path,
 	if (!description || !apply_options(description, options, err))
 		return false;
 	description->is_running = spool_folder_is_running(folder, description);
+	description->is_stopped = description->is_running && spool_folder_is_paused(folder);
 
 	__attribute__((cleanup(folder_import_deinit))) struct folder_import import = {
 		.folder = folder,

@@ -86,14 +86,6 @@ char *control_find_folder(int64_t pid)
 	return folder_in_descriptors(pid) ?: folder_in_environment(pid);
 }
 
-bool control_is_paused(const char *folder)
-{
-	g_autofree char *path = path_in(folder);
-	struct control_message request;
-
-	return read_message(path, &request) && request.state == CONTROL_OFF;
-}
-
 bool control_request(const char *folder, bool records, uint32_t *number, struct error *err)
 {
 	g_autofree char *path = path_in(folder);

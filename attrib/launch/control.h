@@ -16,7 +16,6 @@ void control_remove(const char *folder);
 /* The spool that this launcher, or a process of its job, works on; or NULL. Use g_free. */
 char *control_find_folder(int64_t pid);
 
-bool control_is_paused(const char *folder);
 /* `*number` receives that of the request. */
 bool control_request(const char *folder, bool records, uint32_t *number, struct error *err);
 

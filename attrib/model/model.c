@@ -429,6 +429,11 @@ bool model_is_running(const struct model *model)
 	return any_run_has(model, RUN_RUNNING);
 }
 
+bool model_is_stopped(const struct model *model)
+{
+	return any_run_has(model, RUN_STOPPED);
+}
+
 bool model_keeps_all_threads(const struct model *model)
 {
 	return model->spans != NULL;

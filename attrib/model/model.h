@@ -54,6 +54,8 @@ bool model_has_capture_range(const struct model *model);
 bool model_was_paused(const struct model *model);
 /* Whether a run was still going on when the profile was made. */
 bool model_is_running(const struct model *model);
+/* The same, for one that was not recording then. */
+bool model_is_stopped(const struct model *model);
 /* Whether --range names a start/end range, which holds the work of every thread. */
 bool model_keeps_all_threads(const struct model *model);
 /* range_path, cut and folded as the filter asks. */

@@ -52,6 +52,9 @@ char *phrase_pulse(const struct model *model, const struct outlook *outlook)
 {
 	g_autoptr(GString) parts = g_string_new(NULL);
 
+	/* The GPU may well be busy, and blocks may come and go. */
+	if (model_is_stopped(model))
+		return g_strdup("Not recording; `attrib start` begins");
 	if (outlook && outlook->loop)
 		phrase_add(parts, "%s a step", format_time(loop_step_ns(outlook->loop)).text);
 	add_busy_share(parts, model, outlook);

@@ -183,6 +183,8 @@ static void describe_running(struct fact *fact, const struct fact_subject *subje
 	if (model_is_running(subject->model))
 		FACT_SAY_AMOUNTS(fact, "Still running; this is the job as of {running_ns}",
 				 totals->end_ns - totals->origin_ns);
+	if (model_is_stopped(subject->model))
+		fact_say(fact, ". It is not recording");
 }
 
 static void describe_detail(struct fact *fact, const struct fact_subject *subject)

@@ -36,6 +36,7 @@ enum {
 	RUN_RUNNING = 1 << 0, /* when the profile was made */
 	RUN_PAUSED = 1 << 1,  /* its captures are starts after a pause, and no --capture-range */
 	RUN_BLIND = 1 << 2,   /* CUPTI was shut down for a time, so frees may be missing */
+	RUN_STOPPED = 1 << 3, /* it was running, but paused, when the profile was made */
 };
 
 enum process_ending {

@@ -129,6 +129,17 @@ def test_top_gives_the_busy_share_of_a_job_with_no_loop(standin, tmp_path, termi
         wait_until(lambda: "s: GPU busy" in terminal.dump())
 
 
+def test_top_and_report_say_that_a_job_is_not_recording(standin, tmp_path, terminal):
+    with serving(standin, tmp_path, "--paused") as server:
+        server.do("steps", 1)
+        terminal.start(ATTRIB, "top")
+        wait_until(lambda: "Not recording; `attrib start` begins" in terminal.dump())
+        assert "It is not recording" in attrib("report", server.profile).stdout
+        server.switch("start")
+        wait_until(lambda: "GPU busy" in terminal.dump())
+        assert "not recording" not in attrib("report", server.profile).stdout
+
+
 def test_top_needs_a_terminal_and_chooses_its_own_window(standin, tmp_path):
     assert "--last TIME says how many" in attrib("top", "--from", "1s", status=2).stderr
     with serving(standin, tmp_path) as server:

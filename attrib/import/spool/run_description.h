@@ -34,6 +34,7 @@ struct run_description {
 	bool without_source;       /* --no-source */
 	const char *capture_range; /* or NULL */
 	bool is_running;           /* not stored: whoever reads the spool finds it out */
+	bool is_stopped;           /* likewise: it is running, but paused */
 	bool debuginfod;
 	bool starts_paused;
 	struct storage_limits storage;

@@ -81,6 +81,16 @@ bool spool_folder_is_running(const char *folder, const struct run_description *d
 		       : process_is_alive(run->host, description->launcher_pid, run->start_ns);
 }
 
+bool spool_folder_is_paused(const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, CONTROL_NAME, NULL);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct control_message request;
+
+	return fd >= 0 && read(fd, &request, sizeof request) == sizeof request &&
+	       request.state == CONTROL_OFF;
+}
+
 static bool has_running_process(const char *folder)
 {
 	struct error ignored;

@@ -19,6 +19,8 @@ GPtrArray *spool_folder_list(const char *folder, struct error *err);
 /* The size of the spools that it holds. */
 uint64_t spool_folder_bytes(const char *folder);
 
+/* Whether the latest request is not to record. */
+bool spool_folder_is_paused(const char *folder);
 /* Whether its launcher is alive, on any host, and has not seen the program end. */
 bool spool_folder_is_running(const char *folder, const struct run_description *description);
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "attrib/import/spool/spool_folder.h"
 #include "attrib/import/spool/spool_pieces.h"
-#include "attrib/launch/control.h"
 #include "attrib/launch/host_sampling/refusals.h"
 #include "attrib/launch/host_sampling/spool_tail.h"
 #include "attrib/launch/host_sampling/thread_sampler.h"
@@ -152,13 +152,13 @@ static void wait_while_paused(struct process_sampler *sampler, GArray *tids,
 {
 	g_autofree char *folder = g_path_get_dirname(sampler->tail.path);
 
-	if (!control_is_paused(folder))
+	if (!spool_folder_is_paused(folder))
 		return;
 	g_hash_table_foreach_remove(sampler->threads, set_thread_aside, tids);
 	if (!sampler->knows_threads)
 		g_array_set_size(tids, 0);
 	sample_writer_flush(sampler->process->writer);
-	while (!*stop && is_alive(sampler) && control_is_paused(folder)) {
+	while (!*stop && is_alive(sampler) && spool_folder_is_paused(folder)) {
 		spool_tail_read(&sampler->tail, tids);
 		g_usleep(PAUSED_POLL_US);
 	}
