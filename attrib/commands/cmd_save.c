@@ -1,6 +1,7 @@
 #include "attrib/commands/jobs.h"
 #include "attrib/import/inputs.h"
 #include "attrib/import/spool/output_path.h"
+#include "attrib/import/spool/spool_folder.h"
 #include "attrib/import/spool_import.h"
 #include "attrib/util/interrupt.h"
 #include "attrib/util/progress.h"
@@ -30,6 +31,13 @@ static char *default_output(const char *folder)
 
 static bool save(const GPtrArray *folders, const char *output, bool replace, struct error *err)
 {
+	g_autofree char *its_spool = g_strconcat(output, SPOOL_FOLDER_SUFFIX, NULL);
+	if (spool_folder_has_running_job(its_spool))
+		return error_set(err,
+				 "a running job is to write %s, and commands would then read this "
+				 "copy in its place. Give -o another name",
+				 output);
+
 	AUTO(profile_writer) *writer =
 		output_path_check(output, replace, err) ? profile_writer_create(output, err) : NULL;
 	if (!writer)

@@ -2,6 +2,7 @@
 
 #include "attrib/commands/jobs.h"
 #include "attrib/commands/reading.h"
+#include "attrib/import/spool/spool_folder.h"
 #include "attrib/util/progress.h"
 #include "attrib/util/quantity.h"
 #include "attrib/views/tui/browse.h"
@@ -67,7 +68,7 @@ static struct reading *read_job(struct watch *watch, struct error *err)
 
 	*err->message = '\0';
 	for (guint i = 0; i < watch->folders->len; i++)
-		if (job_is_running(watch->folders->pdata[i]))
+		if (spool_folder_has_running_job(watch->folders->pdata[i]))
 			g_ptr_array_add(running, watch->folders->pdata[i]);
 
 	AUTO(reading) *reading = running->len ? reading_create(&watch->options, (int)running->len,

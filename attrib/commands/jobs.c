@@ -10,14 +10,6 @@
 #define ANSWER_PATIENCE_US 10000000
 #define MIN_ANSWER_POLL_US 5000
 
-bool job_is_running(const char *folder)
-{
-	struct error ignored;
-	AUTO(run_description) *description = run_description_read(folder, &ignored);
-
-	return description && spool_folder_is_running(folder, description);
-}
-
 static char *profile_of(const char *folder)
 {
 	return g_strndup(folder, strlen(folder) - (g_str_has_suffix(folder, SPOOL_FOLDER_SUFFIX)
@@ -57,7 +49,7 @@ static bool add_named(GPtrArray *folders, GHashTable *seen, const char *operand,
 
 	if (!folder)
 		return false;
-	if (!job_is_running(folder))
+	if (!spool_folder_has_running_job(folder))
 		return error_set(
 			err, "the run of %s has ended or was killed. `attrib report %s` reads it",
 			folder, folder);
@@ -69,7 +61,7 @@ static bool add_named(GPtrArray *folders, GHashTable *seen, const char *operand,
 static int is_running_job(const struct dirent *entry)
 {
 	return g_str_has_suffix(entry->d_name, SPOOL_FOLDER_SUFFIX) &&
-	       job_is_running(entry->d_name);
+	       spool_folder_has_running_job(entry->d_name);
 }
 
 static bool add_those_here(GPtrArray *folders, struct error *err)

@@ -12,7 +12,6 @@
 
 /* The spool folders of the running jobs that the operands name; never none. */
 GPtrArray *jobs_find(int operand_count, char *const *operands, struct error *err);
-bool job_is_running(const char *folder);
 
 /* The name of the first one's profile, and how many more there are. Release with g_free. */
 char *jobs_label(const GPtrArray *folders);

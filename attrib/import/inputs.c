@@ -98,6 +98,27 @@ static void announce(const GPtrArray *paths, const char *job)
 		fprintf(stderr, "attrib: reading %s, the newest profile here\n", name);
 }
 
+static bool is_of_running_job(const char *path)
+{
+	struct error ignored;
+	AUTO(profile) *profile = path_is_spool(path) ? NULL : profile_open(path, &ignored);
+
+	return profile && profile_count(profile, TABLE_RUNS) &&
+	       profile_run(profile, 1)->flags & RUN_RUNNING;
+}
+
+/* What `attrib save` wrote is newer than its job's spool, but the job goes on. */
+static const char *job_before_its_copy(const GPtrArray *names, const char *newest)
+{
+	g_autoptr(GPtrArray) running = g_ptr_array_new();
+
+	for (unsigned i = 0; i < names->len; i++)
+		if (g_str_has_suffix(names->pdata[i], SPOOL_OF_PROFILE) &&
+		    spool_folder_has_running_job(names->pdata[i]))
+			g_ptr_array_add(running, names->pdata[i]);
+	return running->len && is_of_running_job(newest) ? newest_of(running) : newest;
+}
+
 static GPtrArray *choose_newest(struct error *err)
 {
 	g_autoptr(GPtrArray) names = list_here();
@@ -108,6 +129,7 @@ static GPtrArray *choose_newest(struct error *err)
 			  "record one with `attrib run PROGRAM`");
 		return NULL;
 	}
+	newest = job_before_its_copy(names, newest);
 
 	g_autofree char *job = job_of(newest);
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

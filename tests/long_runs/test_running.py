@@ -64,7 +64,11 @@ def test_save_writes_the_job_so_far_and_leaves_it_as_it_is(standin, tmp_path):
         assert "saved job.saved1.attrib" in attrib("save", cwd=tmp_path).stderr
         server.do("second", 5)
         wait_until(lambda: "second" in server.launches())
+        assert "second" in launches_by_site(report(cwd=tmp_path))
         attrib("save", server.pid, cwd=tmp_path)
+        assert "reading job.attrib.spool" in attrib("report", cwd=tmp_path).stderr
+        own_name = attrib("save", "-o", "job.attrib", cwd=tmp_path, status=1)
+        assert "a running job is to write job.attrib" in own_name.stderr
         again = attrib("save", "-o", "job.saved1.attrib", cwd=tmp_path, status=1)
         assert "Add -f to replace it" in again.stderr
         final = server.finish()

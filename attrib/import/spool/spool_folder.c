@@ -81,6 +81,14 @@ bool spool_folder_is_running(const char *folder, const struct run_description *d
 		       : process_is_alive(run->host, description->launcher_pid, run->start_ns);
 }
 
+bool spool_folder_has_running_job(const char *folder)
+{
+	struct error ignored;
+	AUTO(run_description) *description = run_description_read(folder, &ignored);
+
+	return description && spool_folder_is_running(folder, description);
+}
+
 bool spool_folder_is_paused(const char *folder)
 {
 	g_autofree char *path = g_build_filename(folder, CONTROL_NAME, NULL);

@@ -23,6 +23,8 @@ uint64_t spool_folder_bytes(const char *folder);
 bool spool_folder_is_paused(const char *folder);
 /* Whether its launcher is alive, on any host, and has not seen the program end. */
 bool spool_folder_is_running(const char *folder, const struct run_description *description);
+/* The same, by the description that is there now. */
+bool spool_folder_has_running_job(const char *folder);
 
 /* Whether its launcher, or a process that writes to it, is known to be alive. */
 bool spool_folder_in_use(const char *folder);
