@@ -213,13 +213,13 @@ GPtrArray *inputs_resolve(int operand_count, char *const *operands, struct error
 	return operand_count ? without_repeats(operand_count, operands, err) : choose_newest(err);
 }
 
-static struct profile *open_spool(const char *path, int64_t recent_ns, struct error *err)
+static struct profile *open_spool(const char *path, const struct import_options *options,
+				  struct error *err)
 {
 	AUTO(profile_writer) *writer = profile_writer_create(NULL, err);
 
 	spool_folder_await_end(path);
-	return writer && spool_import(writer, path,
-				      &(struct import_options){.recent_ns = recent_ns}, NULL, err)
+	return writer && spool_import(writer, path, options, NULL, err)
 		       ? profile_writer_finish_and_open(writer, err)
 		       : NULL;
 }
@@ -227,8 +227,9 @@ static struct profile *open_spool(const char *path, int64_t recent_ns, struct er
 static bool add_one(struct profile_writer *writer, const char *path, int64_t recent_ns,
 		    struct error *err)
 {
+	const struct import_options options = {.recent_ns = recent_ns, .is_copied = true};
 	AUTO(profile) *profile =
-		path_is_spool(path) ? open_spool(path, recent_ns, err) : profile_open(path, err);
+		path_is_spool(path) ? open_spool(path, &options, err) : profile_open(path, err);
 
 	return profile && (profile_add_profile(writer, profile, err) ||
 			   error_wrap(err, "cannot merge %s", path));
@@ -295,11 +296,12 @@ struct profile *inputs_open(int operand_count, char *const *operands, int64_t re
 	if (!paths)
 		return NULL;
 
+	const struct import_options options = {.recent_ns = recent_ns};
 	const char *first = paths->pdata[0];
 	struct profile *profile = NULL;
 	if (paths->len == 1) {
-		profile =
-			path_is_spool(first) ? open_spool(first, 0, err) : open_profile(first, err);
+		profile = path_is_spool(first) ? open_spool(first, &options, err)
+					       : open_profile(first, err);
 	} else {
 		AUTO(profile_writer) *writer = profile_writer_create(NULL, err);
 		if (writer && add_all(writer, paths, recent_ns, err))

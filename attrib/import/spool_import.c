@@ -174,7 +174,8 @@ static bool import_host_samples(const struct folder_import *import, int64_t from
 				   from_ns, err);
 }
 
-static bool import_files(struct folder_import *import, int64_t recent_ns, struct error *err)
+static bool import_files(struct folder_import *import, const struct import_options *options,
+			 struct error *err)
 {
 	struct run_import *run = import->run;
 
@@ -189,10 +190,10 @@ static bool import_files(struct folder_import *import, int64_t recent_ns, struct
 	for (guint i = 0; i < run->processes->len; i++)
 		if (!run_import_finish_process(run->processes->pdata[i], NULL, err))
 			return false;
-
-	int64_t from_ns = kept_from_ns(&run->shared, recent_ns);
-	profile_writer_keep_from(run->shared.writer, from_ns);
-	if (!import_host_samples(import, from_ns, err))
+	profile_writer_keep_from(
+		run->shared.writer,
+		kept_from_ns(&run->shared, options->is_copied ? options->recent_ns : 0));
+	if (!import_host_samples(import, kept_from_ns(&run->shared, options->recent_ns), err))
 		return false;
 	if (import->files->len > 0 || run->shared.description->starts_paused)
 		note_nothing_recorded(&run->shared);
@@ -296,7 +297,7 @@ static bool import_run(struct profile_writer *writer, const char *path,
 		stack_namer_read_instead(namer, options->replaced_binary, options->original_binary);
 
 	AUTO(run_import) *run = import.run = run_import_create(writer, namer, description);
-	if (!import_files(&import, options->recent_ns, err))
+	if (!import_files(&import, options, err))
 		return false;
 	if (flaw)
 		import_note(writer, 0, "The run's exit status and rules are unknown: %s.", flaw);

@@ -9,8 +9,11 @@ struct import_options {
 	bool debuginfod;
 	GPtrArray *debug_directories; /* of const char * */
 	GPtrArray *source_maps;       /* of "OLD=NEW" */
-	/* Of a running job, the single events before this last span may be left out. */
+	/* Of a running job, the host samples before this last span may be left out. So may its
+	 * single events, where they would be copied: those of a job that is read alone stay in
+	 * their files. */
 	int64_t recent_ns;
+	bool is_copied;
 	/* A binary that has been replaced, and where the one that ran can still be read. */
 	const char *replaced_binary;
 	const char *original_binary;

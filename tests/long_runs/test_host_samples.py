@@ -1,9 +1,10 @@
 """run --cpu in a job that is left on."""
 
+import os
 import sys
 import time
 
-from harness import MS, REPO, Recording, line_of
+from harness import MS, REPO, Recording, line_of, report
 from serving import SOURCE, serving, wait_until
 
 sys.path.append(str(REPO / "tests" / "cpu"))
@@ -11,6 +12,7 @@ sys.path.append(str(REPO / "tests" / "cpu"))
 from sampling import samples_of, unless_forbidden
 
 SMALL_SEGMENTS = {"ATTRIB_SEGMENT_BYTES": 65536}  # so that the import starts at once
+HEADER_BYTES = 256
 
 
 def parts(server):
@@ -60,6 +62,21 @@ def test_an_idle_server_keeps_the_samples_of_its_last_work_and_no_long_tail(stan
         wait_until(later_ones_gone)
         assert of_work in parts(server)
         server.finish()
+
+
+def test_the_last_seconds_of_a_job_need_none_of_its_old_files(standin, tmp_path):
+    def warnings(*options):
+        return "".join(report(server.profile, *options)["warnings"])
+
+    with serving(standin, tmp_path, "--cpu") as server:
+        server.do("first", 1)
+        wait_until(lambda: sampled_bytes(server))
+        (current,) = server.spool.glob("*.cpu")
+        old = current.with_suffix(".part99.cpu")
+        old.write_bytes(current.read_bytes()[:HEADER_BYTES] + bytes(8))
+        os.utime(old, (0, time.time() - 3600))
+        assert "is damaged" in warnings()
+        assert "is damaged" not in warnings("--from", "-30s")
 
 
 def test_a_paused_job_is_not_sampled_until_it_is_started(standin, tmp_path):
