@@ -312,12 +312,14 @@ static void read_file(struct sample_file *file)
 	}
 	for (unsigned i = 0; i < threads->len; i++)
 		add_row(file->import, &((struct sampled_thread *)threads->pdata[i])->row);
-	if (spool_reader_ending(file->reader) != SPOOL_READ_WHOLE)
+
+	enum spool_ending ending = spool_reader_ending(file->reader);
+	bool is_being_written =
+		ending == SPOOL_READ_CUT && profile_process(rows, file->process)->is_running;
+	if (ending != SPOOL_READ_WHOLE && !is_being_written)
 		import_note(file->import->writer, file->process,
 			    "The file of --cpu's samples is %s, so the later ones are missing.",
-			    spool_reader_ending(file->reader) == SPOOL_READ_CUT
-				    ? "cut short, as by a full disk"
-				    : "damaged");
+			    ending == SPOOL_READ_CUT ? "cut short, as by a full disk" : "damaged");
 }
 
 static void import_file(struct sample_import *import, struct spool_reader *reader, uint32_t process)

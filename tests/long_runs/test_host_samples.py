@@ -77,6 +77,8 @@ def test_the_last_seconds_of_a_job_need_none_of_its_old_files(standin, tmp_path)
         os.utime(old, (0, time.time() - 3600))
         assert "is damaged" in warnings()
         assert "is damaged" not in warnings("--from", "-30s")
+        old.write_bytes(old.read_bytes()[:-4])  # as if it were being written
+        assert "--cpu's samples" not in warnings()
 
 
 def test_a_paused_job_is_not_sampled_until_it_is_started(standin, tmp_path):
