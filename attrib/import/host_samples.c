@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "attrib/import/notes.h"
+#include "attrib/import/process_import.h"
 #include "attrib/import/record_times.h"
 #include "attrib/import/spool/host_sample_file.h"
 #include "attrib/import/spool/spool_reader.h"
@@ -335,16 +336,6 @@ static void import_file(struct sample_import *import, struct spool_reader *reade
 					stack_rows, .frames = frames});
 }
 
-static uint32_t process_of(const struct profile *rows, const struct spool_header *header,
-			   uint32_t from)
-{
-	for (uint32_t id = from; id <= profile_count(rows, TABLE_PROCESSES); id++)
-		if (profile_process(rows, id)->pid == header->pid &&
-		    profile_process(rows, id)->start_ns == header->start_ns)
-			return id;
-	return 0;
-}
-
 bool host_samples_import(struct profile_writer *writer, struct stack_namer *namer,
 			 const GPtrArray *paths, uint32_t first_process, int64_t from_ns,
 			 struct error *err)
@@ -354,9 +345,10 @@ bool host_samples_import(struct profile_writer *writer, struct stack_namer *name
 
 	for (unsigned i = 0; i < paths->len; i++) {
 		AUTO(spool_reader) *reader = open_samples(paths->pdata[i]);
-		uint32_t process = reader ? process_of(profile_writer_rows(writer),
-						       spool_reader_header(reader), first_process)
-					  : 0;
+		uint32_t process =
+			reader ? spool_process_row(profile_writer_rows(writer),
+						   spool_reader_header(reader), first_process)
+			       : 0;
 		if (process)
 			import_file(&import, reader, process);
 	}

@@ -391,6 +391,16 @@ bool process_import(struct process_import *import, struct spool_reader *reader, 
 	return spool_pass_finish(reading, reader, err);
 }
 
+uint32_t spool_process_row(const struct profile *rows, const struct spool_header *header,
+			   uint32_t from)
+{
+	for (uint32_t id = from; id <= profile_count(rows, TABLE_PROCESSES); id++)
+		if (profile_process(rows, id)->pid == header->pid &&
+		    profile_process(rows, id)->start_ns == header->start_ns)
+			return id;
+	return 0;
+}
+
 const struct spool_header *spool_pass_header(const struct spool_pass *reading)
 {
 	return &reading->header;

@@ -61,3 +61,7 @@ bool spool_pass_release(struct spool_pass *reading, int64_t until_ns, struct err
 
 /* Saving needs a segment to have been read, and loading a pass that has read none. */
 void spool_pass_carry(struct spool_pass *reading, struct carry *carry);
+
+/* The row, from `from` on, of the process that wrote this header; or 0. */
+uint32_t spool_process_row(const struct profile *rows, const struct spool_header *header,
+			   uint32_t from);

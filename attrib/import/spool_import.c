@@ -76,6 +76,16 @@ static bool is_missing(struct folder_import *import, const char *name, const cha
 	return true;
 }
 
+/* A launcher forgets a process once it has removed its spool, which may have been opened before. */
+static bool is_forgotten(const struct folder_import *import, const struct run_process *process)
+{
+	const struct profile *rows = profile_writer_rows(import->run->shared.writer);
+	const struct spool_header *header = spool_pass_header(process->pass);
+
+	return import->checkpoint && !spool_pass_row(process->pass) &&
+	       spool_process_row(rows, header, import->run->first_process);
+}
+
 static bool import_process(struct folder_import *import, const char *path,
 			   struct spool_reader *reader, struct error *err)
 {
@@ -83,6 +93,8 @@ static bool import_process(struct folder_import *import, const char *path,
 	struct run_process *process =
 		run_import_process(import->run, path, spool_reader_header(reader));
 
+	if (process->pass && is_forgotten(import, process))
+		g_clear_pointer(&process->pass, spool_pass_destroy);
 	if (!process->pass)
 		return true;
 	if (spool_reader_trimmed_bytes(reader) > spool_pass_offset(process->pass)) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 
@@ -86,6 +87,22 @@ def test_the_spools_of_processes_that_have_ended_go(standin, tmp_path):
         document = server.finish()
     assert launches_by_site(document)["first"] == 6000
     assert document["totals"]["processes"] == 4 and document["warnings"] == []
+
+
+def test_a_spool_that_the_import_has_since_forgotten_counts_once(standin, tmp_path):
+    """As a reader finds it that was held up between opening the spools and the checkpoint."""
+    early = tmp_path / "copy.attrib.spool"
+    early.mkdir()
+    script = f'echo second 3 | "$0" >/dev/null; cp "$ATTRIB_SPOOL"/*.spool {early}; exec "$0"'
+    with serving(standin, tmp_path, env=SMALL_SEGMENTS, wrapper=["sh", "-c", script]) as server:
+        (ended,) = early.iterdir()
+        wait_until(lambda: server.do("first", 2000) or not (server.spool / ended.name).exists())
+        checkpoint = server.spool / "checkpoint"
+        saved_ns = checkpoint.stat().st_mtime_ns
+        wait_until(lambda: server.do("first", 2000) or checkpoint.stat().st_mtime_ns > saved_ns)
+        for name in ("checkpoint", "run.json"):
+            shutil.copy(server.spool / name, early)
+        assert launches_by_site(report(early))["second"] == 3
 
 
 def test_a_job_on_another_host_runs_for_as_long_as_it_shows_life(standin, tmp_path):
