@@ -47,6 +47,13 @@ static bool save(const GPtrArray *folders, const char *output, bool replace, str
 	bool added = folders->len == 1 ? spool_import(writer, folders->pdata[0],
 						      &(struct import_options){0}, NULL, err)
 				       : inputs_add(writer, folders, err);
+	/* Its launcher may have begun to remove the spool. */
+	if (folders->len == 1 && !spool_folder_has_running_job(folders->pdata[0])) {
+		g_autofree char *label = jobs_label(folders);
+
+		return error_set(err, "the run of %s has just ended. `attrib report %s` reads it",
+				 label, label);
+	}
 	return added && profile_writer_finish(writer, replace, err);
 }
 

@@ -213,8 +213,8 @@ GPtrArray *inputs_resolve(int operand_count, char *const *operands, struct error
 	return operand_count ? without_repeats(operand_count, operands, err) : choose_newest(err);
 }
 
-static struct profile *open_spool(const char *path, const struct import_options *options,
-				  struct error *err)
+static struct profile *import_spool(const char *path, const struct import_options *options,
+				    struct error *err)
 {
 	AUTO(profile_writer) *writer = profile_writer_create(NULL, err);
 
@@ -222,6 +222,20 @@ static struct profile *open_spool(const char *path, const struct import_options 
 	return writer && spool_import(writer, path, options, NULL, err)
 		       ? profile_writer_finish_and_open(writer, err)
 		       : NULL;
+}
+
+/* A job that ends meanwhile saves its profile, and then removes the spool from under its reader. */
+static struct profile *open_spool(const char *path, const struct import_options *options,
+				  struct error *err)
+{
+	g_autofree char *output = profile_of_spool(path);
+	g_autofree char *before = identity_of(output);
+	AUTO(profile) *profile = import_spool(path, options, err);
+	g_autofree char *after = identity_of(output);
+
+	if (after && (g_strcmp0(before, after) != 0 || access(path, F_OK) != 0))
+		return profile_open(output, err);
+	return g_steal_pointer(&profile);
 }
 
 static bool add_one(struct profile_writer *writer, const char *path, int64_t recent_ns,

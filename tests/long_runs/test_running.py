@@ -1,13 +1,16 @@
 """Reading, saving and watching a job that is running."""
 
+import contextlib
 import json
 import os
 import shutil
+import signal
 import sys
 import time
+from pathlib import Path
 
 import pytest
-from harness import ATTRIB, REPO, attrib, report
+from harness import ATTRIB, REPO, attrib, report, running
 from serving import launches_by_site, serving, wait_until
 
 sys.path.append(str(REPO / "tests" / "browse"))
@@ -103,6 +106,31 @@ def test_a_spool_that_the_import_has_since_forgotten_counts_once(standin, tmp_pa
         for name in ("checkpoint", "run.json"):
             shutil.copy(server.spool / name, early)
         assert launches_by_site(report(early))["second"] == 3
+
+
+def holds_a_spool(pid):
+    with contextlib.suppress(OSError):
+        return any(fd.readlink().suffix == ".spool" for fd in Path(f"/proc/{pid}/fd").iterdir())
+
+
+def test_a_job_that_ends_under_its_readers_gives_its_profile(standin, tmp_path):
+    with contextlib.ExitStack() as stack:
+        server = stack.enter_context(serving(standin, tmp_path, "--keep-spool"))
+        server.do("first", 400_000)
+        readers = []
+        for command in (["report", "--steps", "none"], ["save"]):
+            reader = stack.enter_context(running(ATTRIB, *command, server.profile, cwd=tmp_path))
+            while not holds_a_spool(reader.pid):
+                assert reader.poll() is None
+            reader.send_signal(signal.SIGSTOP)
+            readers.append(reader)
+        server.do("second", 5)
+        server.finish()
+        for reader in readers:
+            reader.send_signal(signal.SIGCONT)
+        (text, _), (_, complaint) = (reader.communicate() for reader in readers)
+    assert "400,005 kernels" in text and "Still running" not in text
+    assert "has just ended" in complaint and not list(tmp_path.glob("*.saved*"))
 
 
 def test_a_job_on_another_host_runs_for_as_long_as_it_shows_life(standin, tmp_path):
