@@ -1,6 +1,7 @@
 #include "cupti_hooks/capture/switch.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include "cupti_hooks/capture/capture_range.h"
 #include "cupti_hooks/capture/launchers.h"
@@ -31,6 +32,7 @@ enum stage {
 	DRAINING, /* records are off, and the last ones come in */
 	CLOSING,  /* frequent calls are passed over, and the open ones run out */
 	ARMED,    /* the next call that has waited for the GPU finalizes CUPTI */
+	DISARMING,
 	FINALIZING,
 };
 
@@ -53,10 +55,15 @@ static bool advance(enum stage from, enum stage to)
 	return atomic_compare_exchange_strong(&stage, &from, to);
 }
 
+/* Whoever finds it disarmed must find the subscription active, or would take it for lost. */
 static void disarm(void)
 {
-	if (advance(ARMED, CLOSING))
+	if (advance(ARMED, DISARMING)) {
 		subscription_mark_resumed();
+		stage = CLOSING;
+	}
+	while (stage == DISARMING)
+		sched_yield();
 }
 
 static bool is_finalizing(void)

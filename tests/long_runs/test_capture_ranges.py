@@ -19,9 +19,9 @@ def restarts(server):
     return sum(record.flags == NEW_IDS for record in Spool(path)["recording"])
 
 
-def dawdle(server):
+def dawdle(server, backend):
     """Gives the hook the time, and the waits for the GPU, that its way down takes."""
-    for _ in range(12):
+    for _ in range(35 if backend.is_gpu else 12):
         time.sleep(0.02)
         server.do("outside", 1)
 
@@ -32,7 +32,7 @@ def test_cupti_restarts_long_after_an_nvtx_range_and_later_ranges_are_whole(back
     def rest_and_record():
         nonlocal ranges
         server.do("outside", LAUNCHES_BEFORE_RESTART)
-        dawdle(server)
+        dawdle(server, backend)
         server.do("range", 10)
         ranges += 1
         return wait_until(lambda: server.launches() == {"first": 10 * ranges})
@@ -63,10 +63,9 @@ def test_a_graph_and_a_block_from_after_a_restart_keep_their_lines(backend, tmp_
     with serving(backend, tmp_path, *NVTX) as server:
         server.do("range", 1)
         server.do("outside", LAUNCHES_BEFORE_RESTART)
-        dawdle(server)
         if not backend.is_gpu:
             wait_until(server.has_finalized_cupti)
-        dawdle(server)
+        dawdle(server, backend)
         server.do("allocate", BLOCK)
         server.do("capture")
         server.do("replay-in-range", 0)
@@ -88,7 +87,7 @@ def test_cupti_stays_on_where_a_restart_is_not_safe_or_not_worth_it(
     with serving(standin, tmp_path, "--capture-range", kind, env=env) as server:
         server.do("range", 10)
         server.do("outside", launches)
-        dawdle(server)
+        dawdle(server, standin)
         assert not server.has_finalized_cupti()
         server.do("range", 10)
         assert launches_by_site(server.finish()) == {"first": 20}
@@ -101,7 +100,7 @@ def test_capture_count_records_the_first_ranges(backend, tmp_path, kind):
             server.do("range", count)
             server.do("outside", 5)
         if backend.is_gpu:
-            dawdle(server)
+            dawdle(server, backend)
         else:
             wait_until(server.has_finalized_cupti)
         server.do("range", 4000)
