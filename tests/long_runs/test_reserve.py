@@ -39,6 +39,15 @@ def test_old_events_go_first_and_the_program_can_write_its_half(on_small_disks):
     assert document["totals"]["launches"] == launches or "recording stopped" in warnings
 
 
+def test_old_host_samples_go_for_the_reserve_too(on_small_disks):
+    has_samples = 'ls "$ATTRIB_SPOOL"/*.cpu'
+    script = f"$counter ../count 20000 && {has_samples} && fallocate -l 9M ballast"
+    script += f" && timeout 60 sh -c 'while {has_samples}; do sleep 0.1; done' && sleep 0.5"
+    _, document = on_small_disks(f"$attrib run -q --cpu -o a.attrib sh -c {shlex.quote(script)}")
+    assert "oldest samples of --cpu were dropped" in " ".join(document["warnings"])
+    assert document["totals"]["launches"] == 20_000
+
+
 def test_recording_stops_before_the_reserve_and_says_so(on_small_disks):
     command = f"$attrib run -q -o a.attrib --keep-spool $counter ../count 300000 {20 * MB} saved"
     result, document = on_small_disks(command)
