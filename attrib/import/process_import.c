@@ -352,13 +352,14 @@ bool spool_pass_read(struct spool_pass *reading, struct spool_reader *reader, ui
 	return was_read;
 }
 
-/* No process of another host can be seen, but its launcher can be known to run. */
+/* No process of another host can be seen, but its launcher can be known to run. Nor can one that
+ * began after the spools were listed, and ran on at the checkpoint. */
 static bool is_running(struct spool_pass *reading, const struct spool_reader *reader)
 {
 	const struct run_description *description = reading->import->description;
 
-	return reader && (spool_reader_is_running(reader) ||
-			  (description->is_running && host_is_another(description->run.host)));
+	return (reader && spool_reader_is_running(reader)) ||
+	       (description->is_running && (!reader || host_is_another(description->run.host)));
 }
 
 bool spool_pass_finish(struct spool_pass *reading, struct spool_reader *reader, struct error *err)

@@ -92,7 +92,7 @@ def test_the_spools_of_processes_that_have_ended_go(standin, tmp_path):
     assert document["totals"]["processes"] == 4 and document["warnings"] == []
 
 
-def test_a_spool_that_the_import_has_since_forgotten_counts_once(standin, tmp_path):
+def test_a_checkpoint_that_is_newer_than_the_spools(standin, tmp_path):
     """As a reader finds it that was held up between opening the spools and the checkpoint."""
     early = tmp_path / "copy.attrib.spool"
     early.mkdir()
@@ -105,7 +105,9 @@ def test_a_spool_that_the_import_has_since_forgotten_counts_once(standin, tmp_pa
         wait_until(lambda: server.do("first", 2000) or checkpoint.stat().st_mtime_ns > saved_ns)
         for name in ("checkpoint", "run.json"):
             shutil.copy(server.spool / name, early)
-        assert launches_by_site(report(early))["second"] == 3
+        document = report(early)
+    assert launches_by_site(document)["second"] == 3
+    assert "abruptly" not in "".join(document["warnings"])  # the one whose spool was not listed
 
 
 def holds_a_spool(pid):
