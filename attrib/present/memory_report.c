@@ -124,9 +124,10 @@ static void note_losses(struct memory_report *report)
 	if (profile_run(report->book->profile, process->run)->flags & RUN_BLIND)
 		g_ptr_array_add(
 			report->notes,
-			g_strdup("CUDA's calls were not seen after recording stopped: a block "
-				 "freed then still counts as held, and one made then is in no "
-				 "row."));
+			g_strdup(
+				"For a time outside the recording, CUDA's calls were not seen: a "
+				"block freed then still counts as held, and one made then is in no "
+				"row."));
 	if (process->unknown_frees)
 		g_ptr_array_add(
 			report->notes,

@@ -267,8 +267,7 @@ static bool step_down(void)
 		if (!threads_are_outside_calls())
 			return true;
 		capture_range_forget_calls();
-		if (is_off())
-			capture_range_note_blindness();
+		capture_range_note_blindness();
 		subscription_mark_ended();
 		stage = ARMED;
 		return false;

@@ -206,7 +206,7 @@ enum {
 	/* CUPTI was finalized meanwhile. Its correlation ids may start again, and no earlier call
 	 * gets an operation any more. */
 	SPOOL_RECORDING_NEW_IDS = 1 << 0,
-	/* No change: recording is off, and until it is on again the hook sees no driver call. */
+	/* No change: recording is off, and until it is on again the hook may miss driver calls. */
 	SPOOL_RECORDING_BLIND = 1 << 1,
 };
 

@@ -70,7 +70,9 @@ def test_a_graph_and_a_block_from_after_a_restart_keep_their_lines(backend, tmp_
         server.do("capture")
         server.do("replay-in-range", 0)
         assert launches_by_site(server.finish()) == {"first": 1, "early node": NODES}
-    assert "1.00 MiB held" in attrib("memory", server.profile).stdout
+    text = " ".join(attrib("memory", server.profile).stdout.split())
+    assert "1.00 MiB held" in text
+    assert "CUDA's calls were not seen" in text
 
 
 @pytest.mark.parametrize(

@@ -258,3 +258,18 @@ def test_many_switches_beside_launching_threads_and_graph_replays(
     assert set(launches) <= {"storm", "late node", "storm of replays"}
     assert 0 < sum(launches.values()) < launched
     assert document["totals"]["untimed"] == document["totals"]["dropped"] == 0
+
+
+def test_cupti_starts_afresh_beside_threads_that_began_while_it_was_off(backend, tmp_path):
+    with serving(backend, tmp_path, "--paused", "--keep", "1s") as server:
+        for _ in range(40 if backend.is_gpu else 2):
+            server.do("storm", 8 if backend.is_gpu else 2)
+            server.switch("start")
+            server.do("rest")
+            server.do("first", 1)
+            assert "not safe" not in server.switch("stop")
+            server.do("outside", 1)
+        document = server.finish()
+    check_rows_add_up(document)
+    assert launches_by_site(document)["first"] == (40 if backend.is_gpu else 2)
+    assert document["totals"]["untimed"] == document["totals"]["dropped"] == 0
