@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 #define MIN_COUNT 5 /* fewer calls are set-up, not a habit */
 #define TINY_COPY_BYTES 4096
 #define LARGE_COPY_BYTES (256 << 10)
@@ -239,7 +241,7 @@ static int compare_candidates(const void *a, const void *b)
 	int64_t left = ((const struct candidate *)a)->weight;
 	int64_t right = ((const struct candidate *)b)->weight;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static void try_rule(struct adviser *adviser, enum advice_kind kind)
@@ -345,7 +347,7 @@ static int compare_site_costs(const void *a, const void *b)
 	int64_t left = ((const struct advice_site *)a)->cost_ns;
 	int64_t right = ((const struct advice_site *)b)->cost_ns;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static void try_odd_size(struct adviser *adviser)
@@ -371,7 +373,7 @@ static int compare_gains(const void *a, const void *b)
 	int64_t left = (*(struct advice *const *)a)->gain_ns;
 	int64_t right = (*(struct advice *const *)b)->gain_ns;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 GPtrArray *advice_list_create(void)

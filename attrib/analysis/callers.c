@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "attrib/sites/pattern.h"
+#include "attrib/util/order.h"
 
 GArray *callers_of_node(const struct call_node *node)
 {
@@ -51,7 +52,7 @@ static int compare_callers(const void *a, const void *b)
 
 	if (left->gpu_ns != right->gpu_ns)
 		return left->gpu_ns < right->gpu_ns ? 1 : -1;
-	return (left->host_ns < right->host_ns) - (left->host_ns > right->host_ns);
+	return FALLING(left->host_ns, right->host_ns);
 }
 
 GArray *callers_outside_headers(const struct model *model, const GPtrArray *entries)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "attrib/analysis/site_matching.h"
+#include "attrib/util/order.h"
 
 const struct metrics *change_metrics(const struct row *row)
 {
@@ -35,7 +36,7 @@ static int largest_first(const void *a, const void *b)
 	int64_t left = llabs(((const struct site_change *)a)->gpu_change_ns);
 	int64_t right = llabs(((const struct site_change *)b)->gpu_change_ns);
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static void list_changes(struct comparison *comparison)

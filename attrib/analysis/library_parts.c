@@ -1,6 +1,7 @@
 #include "attrib/analysis/library_parts.h"
 
 #include "attrib/model/library_tree.h"
+#include "attrib/util/order.h"
 
 #define BIG_CALL_PERCENT 15
 #define FEW_OPERATIONS 6
@@ -58,7 +59,7 @@ static int compare_parts(const void *a, const void *b)
 	int64_t left = ((const struct library_part *)a)->metrics.gpu_ns;
 	int64_t right = ((const struct library_part *)b)->metrics.gpu_ns;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 /* Not if one part is nearly the whole, or if most of the work is in no function of its own. */

@@ -5,6 +5,7 @@
 #include "attrib/analysis/entry_spans.h"
 #include "attrib/model/table.h"
 #include "attrib/util/number_format.h"
+#include "attrib/util/order.h"
 
 struct launch {
 	int64_t call_ns;
@@ -60,7 +61,7 @@ static int compare_launches(const void *a, const void *b)
 {
 	const struct launch *left = a, *right = b;
 
-	return (left->call_ns > right->call_ns) - (left->call_ns < right->call_ns);
+	return RISING(left->call_ns, right->call_ns);
 }
 
 /* Fills `numbers`, counted from 1, and returns how many. */

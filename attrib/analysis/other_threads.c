@@ -1,6 +1,7 @@
 #include "attrib/analysis/other_threads.h"
 
 #include "attrib/model/ranges.h"
+#include "attrib/util/order.h"
 
 #define NOTABLE_PERCENT 10
 
@@ -88,7 +89,7 @@ static int compare_calls(const void *a, const void *b)
 	int64_t left = ((const struct stray *)a)->call_ns;
 	int64_t right = ((const struct stray *)b)->call_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 static void sort_and_sum(void *array, void *unused)

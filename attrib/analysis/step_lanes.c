@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "attrib/util/order.h"
+
 #define MAX_MARKS 20000
 
 struct choice {
@@ -111,7 +113,7 @@ static int compare_starts(const void *a, const void *b)
 	int64_t left = ((const struct lane_mark *)a)->start_ns;
 	int64_t right = ((const struct lane_mark *)b)->start_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 static uint64_t lane_rank(const struct lane *lane)
@@ -124,7 +126,7 @@ static int compare_lanes(const void *a, const void *b)
 	uint64_t left = lane_rank(*(struct lane *const *)a);
 	uint64_t right = lane_rank(*(struct lane *const *)b);
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 static void lane_destroy(void *pointer)

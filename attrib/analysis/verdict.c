@@ -1,5 +1,7 @@
 #include "attrib/analysis/verdict.h"
 
+#include "attrib/util/order.h"
+
 const char *const bound_names[BOUND_COUNT] = {"gpu", "transfers", "launches", "waits", "host"};
 
 enum bound bound_of_cause(enum cause cause)
@@ -14,7 +16,7 @@ static int compare_starts(const void *a, const void *b)
 	int64_t left = (*(const struct ordered_event *const *)a)->start_ns;
 	int64_t right = (*(const struct ordered_event *const *)b)->start_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 struct coverage {

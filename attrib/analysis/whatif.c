@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "attrib/analysis/headroom/headroom.h"
+#include "attrib/util/order.h"
 
 #define MIN_SPEEDUP 0.001
 #define CANDIDATE_SITES 6
@@ -190,7 +191,7 @@ static int compare_predictions(const void *a, const void *b)
 	int64_t left = ((const struct prediction *)a)->predicted_ns;
 	int64_t right = ((const struct prediction *)b)->predicted_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 static void rank_candidates(struct whatif *whatif)

@@ -1,6 +1,7 @@
 #include "attrib/import/graph_starts.h"
 
 #include "attrib/profile/early_starts.h"
+#include "attrib/util/order.h"
 
 /* Half of these stay behind at each release, which is several of CUPTI's largest buffers. */
 #define MAX_HELD_EVENTS (1 << 16)
@@ -69,7 +70,7 @@ static int by_start(const void *a, const void *b)
 {
 	const struct profile_event *one = a, *other = b;
 
-	return (one->start_ns > other->start_ns) - (one->start_ns < other->start_ns);
+	return RISING(one->start_ns, other->start_ns);
 }
 
 static bool release_first(struct graph_starts *starts, unsigned count, int64_t until_ns,

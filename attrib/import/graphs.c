@@ -1,6 +1,7 @@
 #include "attrib/import/graphs.h"
 
 #include "attrib/import/graphs_private.h"
+#include "attrib/util/order.h"
 
 /* A destroyed graph's operations may still come, so this many of such graphs' nodes are kept. */
 #define MAX_DESTROYED_NODES (128 << 10)
@@ -190,7 +191,7 @@ static int by_graph_number(const void *a, const void *b)
 {
 	uint32_t one = (*(struct graph *const *)a)->id, other = (*(struct graph *const *)b)->id;
 
-	return (one > other) - (one < other);
+	return RISING(one, other);
 }
 
 /* Moves the nodes of the graphs that one call cloned into `whole`, in the order of their creation.

@@ -7,6 +7,7 @@
 #include "attrib/profile/range_domains.h"
 #include "attrib/util/number_folding.h"
 #include "attrib/util/number_format.h"
+#include "attrib/util/order.h"
 
 /* A process that is cut short leaves ranges open. Of one name, this many are more than recursion.
  */
@@ -381,7 +382,7 @@ static int by_start(const void *a, const void *b)
 {
 	const struct spool_range_event *one = a, *other = b;
 
-	return (one->start_ns > other->start_ns) - (one->start_ns < other->start_ns);
+	return RISING(one->start_ns, other->start_ns);
 }
 
 /* `unended` is in order of start. */

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <stdlib.h>
 
+#include "attrib/util/order.h"
+
 /* A range looks only so far for an outer one, which also bounds how deep they nest. */
 #define MAX_NESTING 32
 
@@ -47,7 +49,7 @@ static int compare_starts(const void *a, const void *b)
 
 	if (left->start_ns != right->start_ns)
 		return left->start_ns > right->start_ns ? 1 : -1;
-	return (left->instance > right->instance) - (left->instance < right->instance);
+	return RISING(left->instance, right->instance);
 }
 
 static struct started_range *top(const GPtrArray *stack)

@@ -1,5 +1,7 @@
 #include "attrib/model/call_tree.h"
 
+#include "attrib/util/order.h"
+
 struct edge {
 	const struct call_node *parent;
 	const void *value; /* a key_value, or a function's name */
@@ -66,7 +68,7 @@ static int compare_totals(const void *a, const void *b)
 
 	if (left->gpu_ns != right->gpu_ns)
 		return left->gpu_ns < right->gpu_ns ? 1 : -1;
-	return (left->host_ns < right->host_ns) - (left->host_ns > right->host_ns);
+	return FALLING(left->host_ns, right->host_ns);
 }
 
 /* Children have higher ids, so one backward sweep finishes each before its parent. */

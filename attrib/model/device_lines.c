@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 /* Launches that share their samples. */
 struct group {
 	uint32_t process;
@@ -262,7 +264,7 @@ static void add_samples(struct builder *builder)
 
 static int falling(int64_t a, int64_t b)
 {
-	return (a < b) - (a > b);
+	return FALLING(a, b);
 }
 
 static int compare_amounts(const struct device_amount *a, const struct device_amount *b)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 struct key_values {
 	uint32_t entry_limit;
 	GHashTable *by_identity[BY_LIMIT];           /* owns the values */
@@ -98,7 +100,7 @@ const struct key_value **key_values_source_slot(struct key_values *values, enum 
 
 static int compare_numbers(int64_t a, int64_t b)
 {
-	return (a > b) - (a < b);
+	return RISING(a, b);
 }
 
 static int compare_sites(const struct site *a, const struct site *b)

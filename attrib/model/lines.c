@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 struct call_cost {
 	const char *call;
 	int64_t gpu_ns;
@@ -135,7 +137,7 @@ static void charge_device_lines(const struct model *model, struct line_costs *co
 
 static int falling(int64_t a, int64_t b)
 {
-	return (a < b) - (a > b);
+	return FALLING(a, b);
 }
 
 static int compare_calls(const void *a, const void *b)

@@ -3,6 +3,7 @@
  * finer slots. Most rows need one pass. */
 #include "attrib/model/medians.h"
 
+#include "attrib/util/order.h"
 #include "attrib/util/progress.h"
 
 #define SLOT_BUDGET (8 << 20) /* 64 MiB, shared among the searches of a pass */
@@ -80,14 +81,6 @@ static void search_observe(struct search *search, int64_t ns)
 		search->slots[search->kept++] = ns;
 }
 
-static int compare_durations(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *)a;
-	int64_t right = *(const int64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 /* Returns false if the events are not those that the summaries promised. */
 static bool search_narrow(struct search *search)
 {
@@ -96,7 +89,7 @@ static bool search_narrow(struct search *search)
 	if (!search->slot_width_ns) {
 		if (search->rank >= search->kept)
 			return false;
-		qsort(slots, (size_t)search->kept, sizeof(*slots), compare_durations);
+		qsort(slots, (size_t)search->kept, sizeof(*slots), compare_int64);
 		search->low_ns = search->high_ns = slots[search->rank];
 		return true;
 	}

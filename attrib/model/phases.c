@@ -3,6 +3,7 @@
 #include "attrib/model/filter.h"
 #include "attrib/model/metrics.h"
 #include "attrib/util/number_format.h"
+#include "attrib/util/order.h"
 
 #define MAX_SPLIT_CALLS 4000000
 #define MAX_PHASES 100000
@@ -129,7 +130,7 @@ static int compare_calls(const void *a, const void *b)
 	int64_t left = ((const struct split_call *)a)->call_ns;
 	int64_t right = ((const struct split_call *)b)->call_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 static void group_calls(const GArray *calls, GArray *phases)

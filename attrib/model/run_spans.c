@@ -1,11 +1,13 @@
 #include "attrib/model/run_spans.h"
 
+#include "attrib/util/order.h"
+
 static int compare_starts(const void *a, const void *b)
 {
 	int64_t left = ((const struct time_window *)a)->from_ns;
 	int64_t right = ((const struct time_window *)b)->from_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 static void add_span(GArray *spans, int64_t from_ns, int64_t to_ns)

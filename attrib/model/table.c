@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 /* A row's values end with NULL, which lets them be a hash table's key. */
 static guint values_hash(const void *pointer)
 {
@@ -173,7 +175,7 @@ static int compare_weights(const struct row *a, const struct row *b, enum sort_o
 	int64_t left = row_weight(a, order);
 	int64_t right = row_weight(b, order);
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 /* A table of kernels has a row for everything else only so that it adds up. */

@@ -4,6 +4,7 @@
 #include "attrib/model/table.h"
 #include "attrib/present/part.h"
 #include "attrib/present/phrases.h"
+#include "attrib/util/order.h"
 
 #define LISTED_PERCENT 1
 #define OPENED_PERCENT 5
@@ -217,7 +218,7 @@ static int compare_branches(const void *a, const void *b)
 	int64_t left = (*(struct branch *const *)a)->metrics.gpu_ns;
 	int64_t right = (*(struct branch *const *)b)->metrics.gpu_ns;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static bool is_listed(const struct builder *builder, const struct call_node *node, size_t position,

@@ -1,5 +1,7 @@
 #include "attrib/profile/captures.h"
 
+#include "attrib/util/order.h"
+
 struct captures {
 	GArray *rows; /* of struct profile_capture, by process and then time */
 };
@@ -10,7 +12,7 @@ static int compare_captures(const void *a, const void *b)
 
 	if (one->process != other->process)
 		return one->process < other->process ? -1 : 1;
-	return (one->start_ns > other->start_ns) - (one->start_ns < other->start_ns);
+	return RISING(one->start_ns, other->start_ns);
 }
 
 struct captures *captures_create(const struct profile *profile)

@@ -2,6 +2,7 @@
 
 #include "attrib/profile/event_block.h"
 #include "attrib/profile/tables_private.h"
+#include "attrib/util/order.h"
 
 /* Far more kernels than all of a job's GPUs can have started and not finished. Further ones count
  * in full. */
@@ -105,7 +106,7 @@ static int by_start(const void *a, const void *b, void *unused)
 	const struct profile_event *one = a, *other = b;
 
 	(void)unused;
-	return (one->start_ns > other->start_ns) - (one->start_ns < other->start_ns);
+	return RISING(one->start_ns, other->start_ns);
 }
 
 static void hold(struct early_starts *starts, const struct profile_event *event, int64_t from_ns)

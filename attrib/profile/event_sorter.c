@@ -5,6 +5,7 @@
 
 #include "attrib/profile/event_block.h"
 #include "attrib/profile/schema.h"
+#include "attrib/util/order.h"
 
 /* A merge holds one block of each batch that overlaps the present moment, so they are small. */
 #define SPILLED_BLOCK_EVENTS 4096
@@ -67,7 +68,7 @@ static int compare_events(const void *left, const void *right)
 		return event_time(a) < event_time(b) ? -1 : 1;
 	if (a->call_ns != b->call_ns)
 		return a->call_ns < b->call_ns ? -1 : 1;
-	return (a->summary > b->summary) - (a->summary < b->summary);
+	return RISING(a->summary, b->summary);
 }
 
 static struct profile_event *sort_batch(GArray *batch)

@@ -5,6 +5,7 @@
 #include "attrib/analysis/entry_spans.h"
 #include "attrib/analysis/headroom/usage.h"
 #include "attrib/model/table.h"
+#include "attrib/util/order.h"
 
 #define LAUNCHES_PER_TARGET 3
 #define TARGETS_PER_SITE 6
@@ -69,7 +70,7 @@ static int compare_targets(const void *a, const void *b)
 {
 	int64_t left = (*(struct target *const *)a)->ns, right = (*(struct target *const *)b)->ns;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static struct target *target_for(GPtrArray *targets, const struct profile_summary *summary)
@@ -259,13 +260,6 @@ static void take_number(struct planner *planner, struct target *target, uint32_t
 	}
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 /* Every target gets one launch, and more while ncu's work stays small. */
 static void choose_numbers(struct planner *planner)
 {
@@ -283,7 +277,7 @@ static void choose_numbers(struct planner *planner)
 				take_number(planner, planner->targets->pdata[i], number);
 		}
 	}
-	g_array_sort(plan->numbers, compare_numbers);
+	g_array_sort(plan->numbers, compare_uint32);
 }
 
 static bool count_total(void *context, const struct ordered_event *event)

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "attrib/analysis/headroom/peaks.h"
+#include "attrib/util/order.h"
 
 #define ALIGNMENT_BITS 128
 /* Below this, a matrix is nearly a vector, and the tensor cores have little to give. */
@@ -88,7 +89,7 @@ static int compare_sizes(const void *a, const void *b)
 	int64_t left = ((const struct product_size *)a)->rate.ns;
 	int64_t right = ((const struct product_size *)b)->rate.ns;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static struct product_size *size_of(GArray *sizes, GHashTable *places,

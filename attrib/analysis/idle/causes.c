@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "attrib/analysis/idle/gap_samples.h"
+#include "attrib/util/order.h"
 
 struct tally {
 	const struct model *model;
@@ -165,7 +166,7 @@ static void add_unsampled(struct tally *tally, const struct code_gap *gap, int64
 
 static int compare_pointers(const void *a, const void *b)
 {
-	return (a > b) - (a < b);
+	return RISING(a, b);
 }
 
 static void add_sampled(struct tally *tally, const struct code_gap *gap,
@@ -216,7 +217,7 @@ static int compare_rows(const void *a, const void *b)
 {
 	const struct cause_row *left = *(void *const *)a, *right = *(void *const *)b;
 
-	return (left->idle_ns < right->idle_ns) - (left->idle_ns > right->idle_ns);
+	return FALLING(left->idle_ns, right->idle_ns);
 }
 
 static struct causes *causes_of_split(const struct model *model, const struct idle_split *split,

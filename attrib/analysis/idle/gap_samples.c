@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 #define MIN_DRIVER_GAP_NS 20000000
 
 struct whereabouts {
@@ -36,7 +38,7 @@ static int compare_stacks(const void *a, const void *b)
 	uint32_t left = ((const struct gap_sample *)a)->stack,
 		 right = ((const struct gap_sample *)b)->stack;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 /* A sample stands for about a millisecond, so that of a traced call reaches into the gap beside it.

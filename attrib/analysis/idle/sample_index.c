@@ -1,5 +1,7 @@
 #include "attrib/analysis/idle/sample_index.h"
 
+#include "attrib/util/order.h"
+
 struct sample_index {
 	GPtrArray *samples; /* of const struct profile_host_sample * */
 };
@@ -10,7 +12,7 @@ static int compare_samples(const void *a, const void *b)
 
 	if (left->thread != right->thread)
 		return left->thread < right->thread ? -1 : 1;
-	return (left->start_ns > right->start_ns) - (left->start_ns < right->start_ns);
+	return RISING(left->start_ns, right->start_ns);
 }
 
 struct sample_index *sample_index_create(const struct profile *profile)

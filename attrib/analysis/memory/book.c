@@ -1,5 +1,7 @@
 #include "attrib/analysis/memory/book.h"
 
+#include "attrib/util/order.h"
+
 struct whole_book {
 	struct memory_book book;
 	struct model_filter site_filter;
@@ -58,8 +60,7 @@ static int compare_spaces(const void *left, const void *right, void *profile)
 	const struct profile_memory_space *b =
 		profile_memory_space(profile, *(const uint32_t *)right);
 
-	return rank_of(a) - rank_of(b)
-		       ?: (a->peak_bytes < b->peak_bytes) - (a->peak_bytes > b->peak_bytes);
+	return rank_of(a) - rank_of(b) ?: FALLING(a->peak_bytes, b->peak_bytes);
 }
 
 static bool is_graver(const struct profile_memory_failure *a,

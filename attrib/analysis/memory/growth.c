@@ -1,6 +1,7 @@
 #include "attrib/analysis/memory/growth.h"
 
 #include "attrib/model/loops/loop.h"
+#include "attrib/util/order.h"
 
 /* Each look adds up all origins, so a long loop is looked at after every Nth step. */
 #define MAX_LOOKS 64
@@ -119,14 +120,14 @@ static int compare_lengths(const void *left, const void *right)
 	const struct loop *a = *(const struct loop *const *)left;
 	const struct loop *b = *(const struct loop *const *)right;
 
-	return (a->steady_ns < b->steady_ns) - (a->steady_ns > b->steady_ns);
+	return FALLING(a->steady_ns, b->steady_ns);
 }
 
 static int compare_gains(const void *left, const void *right)
 {
 	const struct growth *a = left, *b = right;
 
-	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+	return FALLING(a->bytes, b->bytes);
 }
 
 GArray *growth_find(const struct memory_book *book, uint32_t space, struct error *err)

@@ -2,6 +2,7 @@
 
 #include "attrib/analysis/memory/highest.h"
 #include "attrib/analysis/site_matching.h"
+#include "attrib/util/order.h"
 
 /* Memory's rows, dressed as the table that match_sites takes. They have no entries. */
 struct stand_ins {
@@ -68,7 +69,7 @@ static int compare_changes(const void *left, const void *right)
 	int64_t a = ABS(((const struct held_change *)left)->change_bytes);
 	int64_t b = ABS(((const struct held_change *)right)->change_bytes);
 
-	return (a < b) - (a > b);
+	return FALLING(a, b);
 }
 
 static void pair_sites(struct peak_comparison *comparison)

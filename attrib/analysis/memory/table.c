@@ -1,5 +1,7 @@
 #include "attrib/analysis/memory/table.h"
 
+#include "attrib/util/order.h"
+
 const char *const memory_key_names[] = {"site",   "caller", "function", "file",
 					"module", "kind",   NULL};
 
@@ -70,7 +72,7 @@ static int compare_rows(const void *left, const void *right)
 	const struct memory_row *a = *(struct memory_row *const *)left;
 	const struct memory_row *b = *(struct memory_row *const *)right;
 
-	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+	return FALLING(a->bytes, b->bytes);
 }
 
 void memory_rows_sort(GPtrArray *rows)

@@ -1,5 +1,7 @@
 #include "attrib/analysis/replay/capacity.h"
 
+#include "attrib/util/order.h"
+
 /* About as many as the largest GPUs hold at once. */
 #define FILLING_THREADS 200000
 
@@ -24,7 +26,7 @@ static int compare_starts(const void *a, const void *b)
 	int64_t left = ((const struct load *)a)->start_ns,
 		right = ((const struct load *)b)->start_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 GArray *capacity_loads(const struct profile *profile, const struct stretch *stretch)

@@ -4,6 +4,7 @@
 
 #include "attrib/profile/captures.h"
 #include "attrib/profile/stream_holds.h"
+#include "attrib/util/order.h"
 
 #define SETTLED_NS 20000         /* after this long, the other condition no longer matters */
 #define MAX_TURNAROUND_NS 200000 /* a queued operation that leaves the GPU idle for longer, */
@@ -13,13 +14,6 @@
 /* For a recording that has no case of one; as on an H100. */
 static const struct typical_times usual = {
 	.launch_ns = 5000, .latency_ns = 2000, .spacing_ns = 1500, .wake_ns = 4000};
-
-static int compare_times(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-
-	return (left > right) - (left < right);
-}
 
 /* Enough for a median, from all over the stretch. */
 #define MAX_CASES 4096
@@ -41,7 +35,7 @@ static int64_t median(struct cases *cases, int64_t otherwise)
 {
 	size_t count = MIN(cases->seen, MAX_CASES);
 
-	qsort(cases->values, count, sizeof(*cases->values), compare_times);
+	qsort(cases->values, count, sizeof(*cases->values), compare_int64);
 	return count ? CLAMP(cases->values[count / 2], -SETTLED_NS, SETTLED_NS) : otherwise;
 }
 

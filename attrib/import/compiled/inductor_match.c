@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/util/order.h"
+
 enum {
 	MAX_PATTERN_DEPTH = 2000,
 	/* A model of 100 layers takes a few million. */
@@ -373,7 +375,7 @@ static int compare_buffers(const void *left, const void *right)
 {
 	const struct match *a = left, *b = right;
 
-	return (a->call->buffer > b->call->buffer) - (a->call->buffer < b->call->buffer);
+	return RISING(a->call->buffer, b->call->buffer);
 }
 
 static void match_all(struct matcher *matcher)

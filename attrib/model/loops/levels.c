@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "attrib/util/order.h"
+
 #define MIN_INNER_PER_ROUND 1.5
 #define MAX_DEPTH 12
 #define MAX_TRIES 200
@@ -10,18 +12,11 @@
 #define BARE_LOOP_POSITIONS 3
 #define CLOSING_KERNELS 3 /* a log's reduction has fewer */
 
-static int compare_ids(const void *a, const void *b)
-{
-	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 bool level_has(const struct level *level, uint32_t position)
 {
 	return level->regulars && level->regulars->len &&
 	       bsearch(&position, level->regulars->data, level->regulars->len, sizeof(uint32_t),
-		       compare_ids);
+		       compare_uint32);
 }
 
 void level_clear(struct level *level)
@@ -224,7 +219,7 @@ static int compare_candidates(const void *a, const void *b, void *positions)
 		return left->count < right->count ? 1 : -1;
 	if (key_is_operation(left->key) != key_is_operation(right->key))
 		return key_is_operation(left->key) ? -1 : 1;
-	return (left->first_ns > right->first_ns) - (left->first_ns < right->first_ns);
+	return RISING(left->first_ns, right->first_ns);
 }
 
 /* The positions that come and go during the loop without being in each of its rounds. */

@@ -3,6 +3,7 @@
 #include "attrib/model/filter.h"
 #include "attrib/model/loops/levels.h"
 #include "attrib/model/loops/stored_steps.h"
+#include "attrib/util/order.h"
 
 #define MIN_STEPS 5
 #define MIN_NAMED_STEPS 2
@@ -175,7 +176,7 @@ static int compare_sizes(const void *a, const void *b)
 {
 	int64_t left = ((const struct level *)a)->events, right = ((const struct level *)b)->events;
 
-	return (left < right) - (left > right);
+	return FALLING(left, right);
 }
 
 static bool overlaps_any(const struct position *anchor, const GPtrArray *loops)

@@ -1,6 +1,7 @@
 #include "attrib/model/loops/loops.h"
 
 #include "attrib/model/entry.h"
+#include "attrib/util/order.h"
 
 /* Start-up copies are expected, and say less about what a program is for than its kernels do. */
 #define COPY_DISCOUNT 4
@@ -13,7 +14,7 @@ static int compare_starts(const void *a, const void *b)
 	int64_t left = (*(struct loop *const *)a)->steady.from_ns;
 	int64_t right = (*(struct loop *const *)b)->steady.from_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 /* Time alone would pick the loop that loads the weights. */

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "attrib/util/order.h"
+
 #define MAX_RELAYS 16 /* of short-lived threads that run side by side */
 
 /* Of a node or of a position. */
@@ -95,7 +97,7 @@ static int compare_births(const void *a, const void *b, void *pointer)
 	int64_t left = lives[(*(const struct entry *const *)a)->summary->key.thread].from_ns;
 	int64_t right = lives[(*(const struct entry *const *)b)->summary->key.thread].from_ns;
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 /* A loop may start a thread for each step, so a thread takes over from one that has ended. */

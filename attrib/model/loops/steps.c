@@ -6,6 +6,7 @@
 #include "attrib/profile/call_order.h"
 #include "attrib/profile/captures.h"
 #include "attrib/util/interrupt.h"
+#include "attrib/util/order.h"
 #include "attrib/util/progress.h"
 
 /* Raise this if the same marks come to give other steps, lest stored ones be taken for them. */
@@ -207,13 +208,6 @@ bool steps_measure(const struct profile *profile, const struct step_marks *marks
 	return true;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 static int64_t quantile_ns(const GArray *steps, guint first, guint end, double part)
 {
 	g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
@@ -223,7 +217,7 @@ static int64_t quantile_ns(const GArray *steps, guint first, guint end, double p
 
 		g_array_append_val(times, mean_ns);
 	}
-	g_array_sort(times, compare_times);
+	g_array_sort(times, compare_int64);
 	return times->len ? g_array_index(times, int64_t, (guint)(part * (times->len - 1) + 0.5))
 			  : 0;
 }

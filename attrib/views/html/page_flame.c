@@ -4,6 +4,7 @@
  * the whole. The name is a place, or the text of a box that is no line. */
 #include "attrib/views/html/page_flame.h"
 #include "attrib/model/call_tree.h"
+#include "attrib/util/order.h"
 
 /* Beyond this the cheapest boxes are left out; their time stays in their parents'. */
 #define MAX_BOXES 30000
@@ -24,7 +25,7 @@ static int compare_nodes(const void *a, const void *b)
 
 	if (left->total.gpu_ns != right->total.gpu_ns)
 		return left->total.gpu_ns < right->total.gpu_ns ? 1 : -1;
-	return (left->id > right->id) - (left->id < right->id);
+	return RISING(left->id, right->id);
 }
 
 static GPtrArray *nodes_by_cost(const struct call_tree *tree)

@@ -2,6 +2,7 @@
 #include "attrib/present/headroom_words.h"
 #include "attrib/present/phrases.h"
 #include "attrib/util/number_format.h"
+#include "attrib/util/order.h"
 #include "attrib/util/text.h"
 #include "attrib/views/annotate.h"
 
@@ -12,7 +13,7 @@ struct note {
 
 static int falling(int64_t a, int64_t b)
 {
-	return (a < b) - (a > b);
+	return FALLING(a, b);
 }
 
 static int compare_notes(const void *a, const void *b)

@@ -1,6 +1,7 @@
 #include "attrib/present/fault_candidates.h"
 #include "attrib/present/phrases.h"
 #include "attrib/util/number_format.h"
+#include "attrib/util/order.h"
 #include "attrib/views/report.h"
 #include "attrib/views/text/grid.h"
 #include "attrib/views/text/memory_text.h"
@@ -211,7 +212,7 @@ static int compare_worths(const void *a, const void *b, void *report)
 	double left = worth_of_row(report, *(const size_t *)a);
 	double right = worth_of_row(report, *(const size_t *)b);
 
-	return (left > right) - (left < right);
+	return RISING(left, right);
 }
 
 /* The last line has a form for each row that the sheet may leave out, so that rows still add up. */
