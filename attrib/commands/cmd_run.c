@@ -257,7 +257,7 @@ static bool save(const struct plan *plan, const struct run_settings *settings, s
 			"ran. Give -o a place that the program leaves alone",
 			plan->spool);
 
-	g_autofree char *original = program_path_if_replaced(plan->program);
+	g_autofree char *original = program_lasting_path(plan->program);
 	/* The other options are in the run's description. */
 	struct import_options options = {
 		.debuginfod = settings->import.debuginfod,

@@ -14,7 +14,7 @@ struct import_options {
 	 * their files. */
 	int64_t recent_ns;
 	bool is_copied;
-	/* A binary that has been replaced, and where the one that ran can still be read. */
+	/* A binary that may be replaced, and where the one that ran can still be read. */
 	const char *replaced_binary;
 	const char *original_binary;
 };

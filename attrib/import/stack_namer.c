@@ -115,11 +115,21 @@ static bool changed_by_size_or_time(const struct raw_module *raw, const char *pa
 	       info.st_mtim.tv_nsec != raw->modified_ns % 1000000000;
 }
 
+static bool is_replaced(const struct stack_namer *namer, const char *path)
+{
+	struct stat original, present;
+
+	if (g_strcmp0(path, namer->replaced_binary) != 0 ||
+	    stat(namer->original_binary, &original) != 0)
+		return false;
+	return stat(path, &present) != 0 || present.st_dev != original.st_dev ||
+	       present.st_ino != original.st_ino;
+}
+
 static void open_module(struct stack_namer *namer, struct module *module)
 {
-	const char *path = g_strcmp0(module->raw.path, namer->replaced_binary) == 0
-				   ? namer->original_binary
-				   : module->raw.path;
+	const char *path =
+		is_replaced(namer, module->raw.path) ? namer->original_binary : module->raw.path;
 
 	/* Left unopened: the present file may have run too, and shares the path. */
 	if (changed_by_size_or_time(&module->raw, path))

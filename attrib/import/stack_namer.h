@@ -21,8 +21,8 @@ struct stack_namer *stack_namer_create(struct profile_writer *writer,
 void stack_namer_destroy(struct stack_namer *namer);
 DEFINE_AUTO(stack_namer)
 
-/* Before any module: the binary `path` is to be read from `original`. Both must outlast the namer.
- */
+/* Before any module: the binary `path` is to be read from `original` if it has been replaced by the
+ * time that it is needed. Both must outlast the namer. */
 void stack_namer_read_instead(struct stack_namer *namer, const char *path, const char *original);
 
 /* Before stacks that were recorded after the last one was added, as a running program's are. */

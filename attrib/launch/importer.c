@@ -66,17 +66,16 @@ void importer_destroy(struct importer *importer)
 static void spawn(struct importer *importer)
 {
 	const struct program *program = importer->program;
-	g_autofree char *replaced = program_path_if_replaced(program);
 	g_autofree char *program_pid = g_strdup_printf("%" PRId64, importer->program_pid);
 	g_autofree char *launcher_pid = g_strdup_printf("%d", getpid());
-	g_autofree char *original = g_strdup_printf("/proc/%d/fd/%d", getpid(), program->fd);
+	g_autofree char *original = program_lasting_path(program);
 	const char *argv[MAX_ARGUMENTS + 1] = {
 		IMPORTER_NAME,
 		[FOLDER] = importer->folder,
 		[PROGRAM_PID] = program_pid,
 		[LAUNCHER_PID] = launcher_pid,
 		[HAS_FAILED_BEFORE] = importer->has_failed ? "1" : "0",
-		[REPLACED_BINARY] = replaced ? program->real_path : NULL,
+		[REPLACED_BINARY] = original ? program->real_path : NULL,
 		[ORIGINAL_BINARY] = original,
 	};
 	posix_spawnattr_t attributes;

@@ -193,16 +193,13 @@ void program_destroy(struct program *program)
 	g_free(program);
 }
 
-char *program_path_if_replaced(const struct program *program)
+char *program_lasting_path(const struct program *program)
 {
-	struct stat held, present;
+	g_autofree char *self = realpath("/proc/self", NULL);
 
-	if (!program->real_path || program->fd < 0 || fstat(program->fd, &held) != 0)
-		return NULL;
-	if (stat(program->real_path, &present) == 0 && present.st_dev == held.st_dev &&
-	    present.st_ino == held.st_ino)
-		return NULL;
-	return g_strdup_printf("/proc/self/fd/%d", program->fd);
+	return self && program->real_path && program->fd >= 0
+		       ? g_strdup_printf("%s/fd/%d", self, program->fd)
+		       : NULL;
 }
 
 bool program_is_python(const char *path)

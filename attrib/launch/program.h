@@ -28,8 +28,8 @@ struct program *program_find(const char *name, bool *exists, struct error *err);
 void program_destroy(struct program *program);
 DEFINE_AUTO(program)
 
-/* If another file has taken the program's place, or none has: a path that still leads to the one
- * that was found. Otherwise NULL. Release with g_free. */
-char *program_path_if_replaced(const struct program *program);
+/* A path that leads to the file that was found, whatever takes its place, for as long as this
+ * process lives; or NULL. Release with g_free. */
+char *program_lasting_path(const struct program *program);
 
 bool program_is_python(const char *path);
