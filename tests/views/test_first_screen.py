@@ -151,3 +151,33 @@ def test_a_report_that_fits_is_not_cut(tmp_path):
     script.launch(in_main(10), "only", MS)
     recording = script.save(tmp_path)
     assert on_terminal(recording, rows=24) == recording.text("report", env={"COLUMNS": 80})
+
+
+def test_why_the_gpu_waits_gives_way_to_the_title(tmp_path):
+    script = Script()
+    for _ in range(20):
+        for line in (10, 11, 12):
+            script.launch(in_main(line), "brief", 10 * US)
+            script.sleep(MS)
+    for number in range(9):
+        script.note(f"Note {number} of the run.")
+    recording = script.save(tmp_path)
+    assert "The GPU waits" in on_terminal(recording, rows=40)
+    assert len(on_terminal(recording, rows=24).splitlines()) <= 22
+
+
+def test_a_wait_whose_column_has_no_room_pushes_no_row_out(tmp_path):
+    script = Script()
+    engine = ("torch::autograd::Engine::evaluate_function", "/usr/include/engine.h", 1)
+    module = ("_call_impl", "/site-packages/torch/nn/modules/module.py", 1)
+    for line in range(100, 130):
+        frames = in_main(line, "a_model_whose_name_is_long.cu")
+        script.launch([*frames, module], "forward_part", 10 * MS)
+        script.launch([engine, *frames], "backward_part", 10 * MS)
+    script.copy(in_main(200), 4, 100)
+    recording = script.save(tmp_path)
+    narrow, wide = (on_terminal(recording, rows=24, columns=columns) for columns in (120, 200))
+    assert ("host wait" in narrow, "host wait" in wide) == (False, True)
+    rows = r"^ *[\d.]+ .?s +<0.1%.* app.cu:200"
+    assert re.search(rows, wide, re.MULTILINE)
+    assert not re.search(rows, narrow, re.MULTILINE)

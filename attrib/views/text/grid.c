@@ -217,6 +217,14 @@ void grid_print_header(struct grid *grid)
 	print_cells(grid, -1);
 }
 
+bool grid_shows(const struct grid *grid, const char *title)
+{
+	for (size_t i = 0; i < grid->columns->len; i++)
+		if (g_str_equal(column_at(grid, i)->title.text, title))
+			return column_at(grid, i)->is_shown;
+	return false;
+}
+
 void grid_print_row(struct grid *grid, size_t row)
 {
 	print_cells(grid, (ssize_t)row);

@@ -25,4 +25,6 @@ void grid_add_cell(struct grid *grid, enum style style, const char *text);
 
 /* Settles the layout. */
 void grid_print_header(struct grid *grid);
+/* After that. */
+bool grid_shows(const struct grid *grid, const char *title);
 void grid_print_row(struct grid *grid, size_t row);

@@ -9,6 +9,7 @@
 #include "attrib/views/text/run_text.h"
 #include "attrib/views/text/steps_text.h"
 
+#define WAIT_TITLE "host wait"
 #define BAR_WIDTH 10
 #define MAX_CANDIDATES 12
 #define SMALL_ROW_SHARE 0.01
@@ -121,7 +122,7 @@ static void add_numbers(const struct layout *layout, const struct row *row)
 	add_sort_column(layout, row);
 	if (report->options.order == SORT_IDLE || report->options.order == SORT_ALLOC)
 		aside = GRID_SPARE_NUMBER;
-	add_time(layout, unless_sorted(layout, SORT_WAIT, aside), "host wait",
+	add_time(layout, unless_sorted(layout, SORT_WAIT, aside), WAIT_TITLE,
 		 heat_style(metrics->wait_ns, MAX(total->host_ns, total->gpu_ns)),
 		 metrics->wait_ns);
 	add_time(layout, unless_sorted(layout, SORT_HOST, GRID_EXTRA_NUMBER), "host time",
@@ -193,9 +194,16 @@ static void print_folding_hint(struct screen *screen, const struct report *repor
 }
 
 /* Of equal rows, the later goes first. */
-static double worth_of_row(const struct report *report, size_t index)
+static double worth_of_row(const struct layout *layout, size_t index)
 {
-	double share = report_row_share(report, report->rows[index].row);
+	const struct report *report = layout->report;
+	const struct row *row = report->rows[index].row;
+	/* A tiny copy that waits long says nothing without that column. */
+	bool hides_wait = !report_is_summary(report) && metrics_operations(&row->metrics) > 0 &&
+			  row->metrics.wait_ns && !grid_shows(layout->grid, WAIT_TITLE);
+	double share = hides_wait ? (double)row->metrics.gpu_ns /
+					    (double)MAX(report->table->total.gpu_ns, 1)
+				  : report_row_share(report, row);
 
 	if (index == 0)
 		return WORTH_ALWAYS;
@@ -207,26 +215,27 @@ static double worth_of_row(const struct report *report, size_t index)
 	return worth(class, share) - 1e-12 * (double)index;
 }
 
-static int compare_worths(const void *a, const void *b, void *report)
+static int compare_worths(const void *a, const void *b, void *layout)
 {
-	double left = worth_of_row(report, *(const size_t *)a);
-	double right = worth_of_row(report, *(const size_t *)b);
+	double left = worth_of_row(layout, *(const size_t *)a);
+	double right = worth_of_row(layout, *(const size_t *)b);
 
 	return RISING(left, right);
 }
 
 /* The last line has a form for each row that the sheet may leave out, so that rows still add up. */
-static void print_last_line(struct screen *screen, struct sheet *sheet, const struct report *report)
+static void print_last_line(struct screen *screen, struct sheet *sheet, const struct layout *layout)
 {
+	const struct report *report = layout->report;
 	size_t forms = sheet_is_limited(sheet) ? report->count : 1;
 	g_autofree size_t *order = g_new(size_t, forms);
 	struct metrics omitted = report->omitted;
 
 	for (size_t i = 0; i < forms; i++)
 		order[i] = i;
-	qsort_r(order, forms, sizeof(*order), compare_worths, (void *)report);
+	qsort_r(order, forms, sizeof(*order), compare_worths, (void *)layout);
 	for (size_t i = 0; i < forms; i++) {
-		(i ? sheet_instead : sheet_piece)(sheet, worth_of_row(report, order[i]));
+		(i ? sheet_instead : sheet_piece)(sheet, worth_of_row(layout, order[i]));
 		print_omitted(screen, report, &omitted, (int64_t)(report->omitted_count + i));
 		metrics_add(&omitted, &report->rows[order[i]].row->metrics);
 	}
@@ -249,11 +258,11 @@ static void print_table(struct screen *screen, struct sheet *sheet, const struct
 	screen_end_line(screen);
 	grid_print_header(grid);
 	for (size_t i = 0; i < report->count; i++) {
-		sheet_piece(sheet, worth_of_row(report, i));
+		sheet_piece(sheet, worth_of_row(&layout, i));
 		grid_print_row(grid, i);
-		details_print(details, &report->rows[i], worth_of_row(report, i));
+		details_print(details, &report->rows[i], worth_of_row(&layout, i));
 	}
-	print_last_line(screen, sheet, report);
+	print_last_line(screen, sheet, &layout);
 	print_folding_hint(screen, report);
 	details_print_offer(details);
 	sheet_piece(sheet, WORTH_ALWAYS);

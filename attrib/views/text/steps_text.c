@@ -44,10 +44,11 @@ static double worth_of_fact(const struct fact *fact, bool is_summary)
 {
 	if (fact->is_aside)
 		return worth(WORTH_SMALL_ROW, 1);
-	/* On a short terminal, the loop's big rows come before what is outside it. */
-	if (!is_summary && g_str_equal(fact->kind, STEP_FACT_REST))
-		return worth(WORTH_ROW, 0.05);
-	return WORTH_ALWAYS;
+	if (is_summary)
+		return WORTH_ALWAYS;
+	/* On a short terminal, the loop's big rows come before what is outside it, and the title
+	 * before any of these. */
+	return worth(WORTH_ROW, g_str_equal(fact->kind, STEP_FACT_REST) ? 0.05 : 1);
 }
 
 void print_step_facts(struct screen *screen, struct sheet *sheet, const struct outlook *outlook,
