@@ -151,6 +151,8 @@ bool run_import_save(struct run_import *import, int64_t span_ns, uint64_t *bytes
 	g_autoptr(GPtrArray) begun = g_ptr_array_new();
 
 	run_import_describe(import);
+	if (!stack_namer_complete_sources(import->shared.namer, err))
+		return false;
 	CARRY(carry, import->is_only_copy);
 	CARRY(carry, import->shared.results);
 	for (guint i = 0; i < import->processes->len; i++) {
@@ -179,6 +181,7 @@ bool run_import_resume(struct run_import *import, struct checkpoint *checkpoint,
 
 	if (!checkpoint_resume(checkpoint, import->shared.writer, err))
 		return false;
+	stack_namer_resume(import->shared.namer);
 	import->shared.run = 1;
 	carry_require_row(carry, TABLE_RUNS, import->shared.run);
 	add_rules(&import->shared);

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "attrib/sites/python_packages.h"
+
 #define NS_PER_SECOND INT64_C(1000000000)
 /* A copied tree's sources can be newer than its binary, so allow some slack. */
 #define EDIT_TOLERANCE_NS (2 * NS_PER_SECOND)
@@ -12,7 +14,6 @@
 struct source_keeper {
 	struct profile_writer *writer;
 	const struct run_description *run;
-	const struct python_packages *packages;
 	GHashTable *rows;  /* by path, with symbolic links resolved */
 	GHashTable *texts; /* rows of texts that were handed over, by their hash and name */
 	bool failed;
@@ -20,14 +21,12 @@ struct source_keeper {
 };
 
 struct source_keeper *source_keeper_create(struct profile_writer *writer,
-					   const struct run_description *run,
-					   const struct python_packages *packages)
+					   const struct run_description *run)
 {
 	struct source_keeper *keeper = g_new0(struct source_keeper, 1);
 
 	keeper->writer = writer;
 	keeper->run = run;
-	keeper->packages = packages;
 	keeper->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	keeper->rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return keeper;
@@ -114,34 +113,80 @@ static GBytes *read_text(const char *path, int64_t *modified_ns)
 	return g_bytes_new_take(g_steal_pointer(&text), size);
 }
 
-static uint32_t add_with_text(struct source_keeper *keeper, struct profile_file file,
+/* `row`, unless it is 0, is one that has had no text so far. */
+static uint32_t add_with_text(struct source_keeper *keeper, uint32_t row, struct profile_file file,
 			      const void *text, size_t size)
 {
 	g_autofree char *hash = profile_source_hash(text, size);
 	file.hash = hash;
 
-	uint32_t row = profile_add_file(keeper->writer, &file);
+	if (row)
+		profile_replace_row(keeper->writer, TABLE_FILES, row, &file);
+	else
+		row = profile_add_file(keeper->writer, &file);
 	if (!keeper->run->without_source && !keeper->failed)
 		keeper->failed =
 			!profile_add_source(keeper->writer, row, text, size, &keeper->failure);
 	return row;
 }
 
-static uint32_t add_file(struct source_keeper *keeper, const char *path, int64_t built_ns)
+/* Returns 0 if it cannot be read. */
+static uint32_t read_file(struct source_keeper *keeper, uint32_t row, const char *path,
+			  int64_t built_ns)
 {
-	const struct site_rules *rules = keeper->run->rules;
-	g_autofree char *on_disk = site_rules_map_path(rules, path);
-	bool wanted = site_rules_keep_source(rules, path) ||
-		      python_packages_role(keeper->packages, path) != PACKAGE_LIBRARY;
+	g_autofree char *on_disk = site_rules_map_path(keeper->run->rules, path);
 	int64_t modified_ns = 0;
-	g_autoptr(GBytes) bytes = wanted ? read_text(on_disk, &modified_ns) : NULL;
+	g_autoptr(GBytes) bytes = read_text(on_disk, &modified_ns);
 	struct profile_file file = {.path = path};
 
 	if (!bytes)
-		return profile_add_file(keeper->writer, &file);
+		return 0;
 	if (built_ns && modified_ns - EDIT_TOLERANCE_NS > built_ns)
 		file.flags |= FILE_NEWER_THAN_BINARY;
-	return add_with_text(keeper, file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	return add_with_text(keeper, row, file, g_bytes_get_data(bytes, NULL),
+			     g_bytes_get_size(bytes));
+}
+
+static uint32_t add_file(struct source_keeper *keeper, const char *path, int64_t built_ns)
+{
+	uint32_t row = site_rules_keep_source(keeper->run->rules, path)
+			       ? read_file(keeper, 0, path, built_ns)
+			       : 0;
+
+	return row ?: profile_add_file(keeper->writer, &(struct profile_file){.path = path});
+}
+
+static void mark_if_edited(struct source_keeper *keeper, uint32_t row)
+{
+	struct profile_file file = *profile_file(profile_writer_rows(keeper->writer), row);
+	g_autofree char *on_disk = site_rules_map_path(keeper->run->rules, file.path);
+	int64_t modified_ns;
+	g_autoptr(GBytes) bytes = file.hash ? read_text(on_disk, &modified_ns) : NULL;
+
+	if (!bytes)
+		return;
+
+	g_autofree char *hash =
+		profile_source_hash(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	if (g_str_equal(hash, file.hash))
+		return;
+	file.flags |= FILE_EDITED_IN_RUN;
+	profile_replace_row(keeper->writer, TABLE_FILES, row, &file);
+}
+
+static char *identity_of(const char *path)
+{
+	return (g_path_is_absolute(path) ? realpath(path, NULL) : NULL) ?: g_strdup(path);
+}
+
+void source_keeper_resume(struct source_keeper *keeper)
+{
+	const struct profile *rows = profile_writer_rows(keeper->writer);
+
+	for (uint32_t id = profile_count(rows, TABLE_FILES); id > 0; id--)
+		if (profile_file(rows, id)->path)
+			g_hash_table_insert(keeper->rows, identity_of(profile_file(rows, id)->path),
+					    GUINT_TO_POINTER(id));
 }
 
 uint32_t source_keeper_add_text(struct source_keeper *keeper, const char *name, const char *text)
@@ -150,7 +195,7 @@ uint32_t source_keeper_add_text(struct source_keeper *keeper, const char *name, 
 	uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(keeper->texts, key));
 
 	if (!row) {
-		row = add_with_text(keeper, (struct profile_file){.path = name}, text,
+		row = add_with_text(keeper, 0, (struct profile_file){.path = name}, text,
 				    strlen(text));
 		g_hash_table_insert(keeper->texts, g_steal_pointer(&key), GUINT_TO_POINTER(row));
 	}
@@ -164,14 +209,29 @@ uint32_t source_keeper_add(struct source_keeper *keeper, const char *path, const
 		return 0;
 
 	g_autofree char *absolute = make_absolute(keeper, path, binary);
-	g_autofree char *real = g_path_is_absolute(absolute) ? realpath(absolute, NULL) : NULL;
-	const char *identity = real ? real : absolute;
+	g_autofree char *identity = identity_of(absolute);
 	uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(keeper->rows, identity));
 	if (!row) {
 		row = add_file(keeper, absolute, built_ns);
-		g_hash_table_insert(keeper->rows, g_strdup(identity), GUINT_TO_POINTER(row));
+		g_hash_table_insert(keeper->rows, g_steal_pointer(&identity),
+				    GUINT_TO_POINTER(row));
+	} else if (built_ns >= keeper->run->run.start_ns) {
+		mark_if_edited(keeper, row);
 	}
 	return row;
+}
+
+void source_keeper_add_packages(struct source_keeper *keeper)
+{
+	const struct profile *rows = profile_writer_rows(keeper->writer);
+	AUTO(python_packages) *packages = python_packages_create(rows);
+
+	for (uint32_t id = 1; id <= profile_count(rows, TABLE_FILES); id++) {
+		const struct profile_file *file = profile_file(rows, id);
+
+		if (!file->hash && python_packages_role(packages, file->path) != PACKAGE_LIBRARY)
+			read_file(keeper, id, file->path, keeper->run->run.start_ns);
+	}
 }
 
 bool source_keeper_check(const struct source_keeper *keeper, struct error *err)

@@ -212,7 +212,7 @@ static bool import_files(struct folder_import *import, const struct import_optio
 	neighbours_note(run->shared.writer, run->shared.run, run->shared.description,
 			run->shared.results.work);
 	run_import_describe(run);
-	return true;
+	return stack_namer_complete_sources(run->shared.namer, err);
 }
 
 static GPtrArray *list_files(const char *path, struct error *err)

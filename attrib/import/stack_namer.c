@@ -21,6 +21,7 @@ struct module {
 	struct symbolizer_module *opened; /* NULL if the file has changed */
 	int64_t built_ns;
 	uint32_t row;
+	GHashTable *files; /* rows, by the symbolizer's pointer */
 };
 
 struct stack_namer {
@@ -28,7 +29,6 @@ struct stack_namer {
 	const struct run_description *run;
 	struct saved_stacks *saved;
 	struct symbolizer *symbolizer;
-	struct python_packages *packages;
 	struct source_keeper *sources;
 	struct inductor *inductor;
 	const char *replaced_binary;
@@ -36,11 +36,17 @@ struct stack_namer {
 	GStringChunk *strings;
 	GHashTable *modules;       /* by all that describes them */
 	GHashTable *module_opened; /* by symbolizer_module */
-	GHashTable *rows;          /* of the symbolizer's files and functions, by pointer */
+	GHashTable *rows;          /* of the symbolizer's functions, by pointer */
 	GHashTable *python_files;  /* rows, by path */
 	GArray *addresses;         /* scratch: struct symbolizer_address */
 	GArray *frames;            /* scratch: rows */
 };
+
+static void module_free(void *module)
+{
+	g_hash_table_unref(((struct module *)module)->files);
+	g_free(module);
+}
 
 struct symbolizer *symbolizer_for(const GPtrArray *debug_directories, bool debuginfod)
 {
@@ -59,17 +65,15 @@ struct stack_namer *stack_namer_create(struct profile_writer *writer,
 				       const struct run_description *run,
 				       struct saved_stacks *saved, bool debuginfod)
 {
-	struct python_packages *packages = python_packages_create();
 	struct stack_namer namer = {
 		.writer = writer,
 		.run = run,
 		.saved = saved,
 		.symbolizer = symbolizer_for(run->debug_directories, debuginfod),
-		.packages = packages,
-		.sources = source_keeper_create(writer, run, packages),
+		.sources = source_keeper_create(writer, run),
 		.inductor = inductor_create(run->run.start_ns),
 		.strings = g_string_chunk_new(4096),
-		.modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, module_free),
 		.module_opened = g_hash_table_new(NULL, NULL),
 		.rows = g_hash_table_new(NULL, NULL),
 		.python_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -86,7 +90,6 @@ void stack_namer_destroy(struct stack_namer *namer)
 	symbolizer_destroy(namer->symbolizer);
 	source_keeper_destroy(namer->sources);
 	inductor_destroy(namer->inductor);
-	python_packages_destroy(namer->packages);
 	g_string_chunk_free(namer->strings);
 	g_hash_table_unref(namer->modules);
 	g_hash_table_unref(namer->module_opened);
@@ -149,6 +152,7 @@ const struct raw_module *stack_namer_module(struct stack_namer *namer, const str
 	if (!module) {
 		module = g_new0(struct module, 1);
 		module->raw = *raw;
+		module->files = g_hash_table_new(NULL, NULL);
 		module->raw.path =
 			g_string_chunk_insert_const(namer->strings, strchr(key, ' ') + 1);
 		if (raw->build_id)
@@ -180,15 +184,11 @@ static const struct symbolizer_frame *symbolize(struct stack_namer *namer,
 
 void stack_namer_preview(struct stack_namer *namer, const struct raw_stack *stack)
 {
-	struct package_walk walk = {0};
 	size_t count;
 
-	for (size_t i = stack->depth; i-- > 0;) {
-		const struct raw_python_code *code = stack->frames[i].python;
+	for (size_t i = 0; i < stack->depth; i++) {
 		struct module *module = (struct module *)stack->frames[i].module;
-		if (code)
-			python_packages_see(namer->packages, &walk, code->file, code->name);
-		else if (module)
+		if (module)
 			module->row = 0; /* this stack may pass where its information is poorer */
 	}
 	if (stack->depth > 0 && !(namer->saved && saved_stacks_has(namer->saved, stack)))
@@ -211,11 +211,13 @@ static uint32_t add_module(struct stack_namer *namer, struct module *module)
 
 static uint32_t add_file(struct stack_namer *namer, const char *path, const struct module *module)
 {
-	uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(namer->rows, path));
+	if (!path || !module)
+		return 0;
 
-	if (!row && path && module) {
+	uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(module->files, path));
+	if (!row) {
 		row = source_keeper_add(namer->sources, path, module->raw.path, module->built_ns);
-		g_hash_table_insert(namer->rows, (char *)path, GUINT_TO_POINTER(row));
+		g_hash_table_insert(module->files, (char *)path, GUINT_TO_POINTER(row));
 	}
 	return row;
 }
@@ -310,6 +312,18 @@ static void push_python_frame(struct stack_namer *namer, const struct raw_frame 
 void stack_namer_look_again(struct stack_namer *namer)
 {
 	inductor_look_again(namer->inductor);
+	g_hash_table_remove_all(namer->python_files);
+}
+
+void stack_namer_resume(struct stack_namer *namer)
+{
+	source_keeper_resume(namer->sources);
+}
+
+bool stack_namer_complete_sources(struct stack_namer *namer, struct error *err)
+{
+	source_keeper_add_packages(namer->sources);
+	return source_keeper_check(namer->sources, err);
 }
 
 static uint32_t add_origin_file(void *namer, const char *path)

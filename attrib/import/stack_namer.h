@@ -27,6 +27,10 @@ void stack_namer_read_instead(struct stack_namer *namer, const char *path, const
 
 /* Before stacks that were recorded after the last one was added, as a running program's are. */
 void stack_namer_look_again(struct stack_namer *namer);
+/* Once the writer has taken on the rows of this run's checkpoint. */
+void stack_namer_resume(struct stack_namer *namer);
+/* Before the rows are saved: a later stack may have shown that an earlier file's text is wanted. */
+bool stack_namer_complete_sources(struct stack_namer *namer, struct error *err);
 
 /* The namer's own copy of a module, which is what a raw_frame must point to. Two plug-ins that were
  * loaded at one address, or from one path, are told apart by what they were. */

@@ -122,6 +122,7 @@ struct profile_file {
 
 enum {
 	FILE_NEWER_THAN_BINARY = 1 << 0, /* edited after the build: lines may have moved */
+	FILE_EDITED_IN_RUN = 1 << 1,     /* some code may be of a later text than the kept one */
 };
 
 enum module_debug {

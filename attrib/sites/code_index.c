@@ -232,32 +232,17 @@ static void join_copies(struct code_index *code)
 		code->files[id].path = code->files[originals[id]].path;
 }
 
-/* A node's caller has a lower id, so one pass takes every stack from its outermost frame. */
 static void mark_packages(struct code_index *code)
 {
 	const struct profile *profile = code->profile;
-	uint32_t count = profile_count(profile, TABLE_NODES);
-	g_autofree struct package_walk *walks = g_new0(struct package_walk, (size_t)count + 1);
-	g_autofree bool *is_sampled = rows_only_sampled(profile, TABLE_NODES);
-	struct python_packages *packages = python_packages_create();
+	AUTO(python_packages) *packages = python_packages_create(profile);
 
-	for (uint32_t id = 1; id <= count; id++) {
-		const struct profile_node *node = profile_node(profile, id);
-		const struct profile_frame *frame = profile_frame(profile, node->frame);
-		walks[id] = walks[node->caller];
-		walks[id].is_in_module_call |= frame->flags & FRAME_COMPILED_FROM;
-		if (code->functions[frame->function].is_python && !is_sampled[id])
-			python_packages_see(packages, &walks[id],
-					    profile_file(profile, frame->file)->path,
-					    code->functions[frame->function].name);
-	}
 	for (uint32_t id = 1; id <= profile_count(profile, TABLE_FILES); id++) {
 		code->files[id].package =
 			python_packages_role(packages, profile_file(profile, id)->path);
 		code->files[id].is_stub =
 			python_packages_is_stub(packages, profile_file(profile, id)->path);
 	}
-	python_packages_destroy(packages);
 }
 
 void code_index_init(struct code_index *code, const struct profile *profile,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "attrib/sites/sampled_rows.h"
+
 #define INSTALLED "-packages/"
 
 /* These have modules or start programs, but nobody's model is in them. */
@@ -29,14 +31,13 @@ struct python_packages {
 	GHashTable *stubs;
 };
 
-struct python_packages *python_packages_create(void)
-{
-	struct python_packages *packages = g_new(struct python_packages, 1);
-
-	packages->roles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	packages->stubs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	return packages;
-}
+/* What a walk inwards along a stack has passed. A zeroed one is for its outermost frame. */
+struct package_walk {
+	const char *starter; /* the path of what may have started a package */
+	bool is_past_start;
+	bool is_in_module_call; /* PyTorch's innermost frame so far calls a module */
+	bool is_in_lightning;
+};
 
 void python_packages_destroy(struct python_packages *packages)
 {
@@ -117,8 +118,8 @@ static bool is_models_method(const struct package_walk *walk, const char *functi
 	return walk->is_in_lightning && g_strv_contains(steps, name);
 }
 
-void python_packages_see(struct python_packages *packages, struct package_walk *walk,
-			 const char *path, const char *function)
+static void see_frame(struct python_packages *packages, struct package_walk *walk, const char *path,
+		      const char *function)
 {
 	if (!path || !function)
 		return;
@@ -129,6 +130,31 @@ void python_packages_see(struct python_packages *packages, struct package_walk *
 	else if (is_models_method(walk, function))
 		add_package(packages, path, PACKAGE_MODEL);
 	walk->is_in_lightning |= strstr(path, "lightning/") != NULL;
+}
+
+/* A node's caller has a lower id, so one pass takes every stack from its outermost frame. */
+struct python_packages *python_packages_create(const struct profile *profile)
+{
+	uint32_t count = profile_count(profile, TABLE_NODES);
+	g_autofree struct package_walk *walks = g_new0(struct package_walk, (size_t)count + 1);
+	g_autofree bool *is_sampled = rows_only_sampled(profile, TABLE_NODES);
+	struct python_packages *packages = g_new(struct python_packages, 1);
+
+	packages->roles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	packages->stubs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (uint32_t id = 1; id <= count; id++) {
+		const struct profile_node *node = profile_node(profile, id);
+		const struct profile_frame *frame = profile_frame(profile, node->frame);
+		const struct profile_function *function =
+			profile_function(profile, frame->function);
+
+		walks[id] = walks[node->caller];
+		walks[id].is_in_module_call |= frame->flags & FRAME_COMPILED_FROM;
+		if (function->kind == FUNCTION_PYTHON && !is_sampled[id])
+			see_frame(packages, &walks[id], profile_file(profile, frame->file)->path,
+				  function->name);
+	}
+	return packages;
 }
 
 enum package_role python_packages_role(const struct python_packages *packages, const char *path)

@@ -2,8 +2,7 @@
  * that was started as the program. Their stacks tell which they are. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "attrib/profile/profile.h"
 
 enum package_role {
 	PACKAGE_LIBRARY,
@@ -11,20 +10,9 @@ enum package_role {
 	PACKAGE_MODEL,
 };
 
-/* What a walk inwards along a stack has passed. A zeroed one is for its outermost frame. */
-struct package_walk {
-	const char *starter; /* the path of what may have started a package */
-	bool is_past_start;
-	bool is_in_module_call; /* PyTorch's innermost frame so far calls a module */
-	bool is_in_lightning;
-};
-
-struct python_packages *python_packages_create(void);
+struct python_packages *python_packages_create(const struct profile *profile);
 void python_packages_destroy(struct python_packages *packages);
-
-/* For each Python frame of a stack, from the outermost. `path` must outlast the walk. */
-void python_packages_see(struct python_packages *packages, struct package_walk *walk,
-			 const char *path, const char *function);
+DEFINE_AUTO(python_packages)
 
 enum package_role python_packages_role(const struct python_packages *packages, const char *path);
 /* Whether it is the script that pip wrote to start one of them. */

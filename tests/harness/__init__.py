@@ -7,7 +7,18 @@ def test_two_gathers(backend):  # once on the stand-in CUDA, once on a real GPU
 """
 
 from harness.backend import Backend
-from harness.command import ATTRIB, BUILD, DIST, REPO, attrib, environment, report, run, running
+from harness.command import (
+    ATTRIB,
+    BUILD,
+    DIST,
+    REPO,
+    attrib,
+    children_of,
+    environment,
+    report,
+    run,
+    running,
+)
 from harness.marks import Mark, line_of, read_marks
 from harness.recording import MS, US, Recording, check_rows_add_up
 
@@ -23,6 +34,7 @@ __all__ = [
     "Recording",
     "attrib",
     "check_rows_add_up",
+    "children_of",
     "environment",
     "line_of",
     "read_marks",

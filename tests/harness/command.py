@@ -92,3 +92,11 @@ def attrib(*args, **options):
 def report(*args, **options):
     """`attrib report --format json ARGS...`, parsed."""
     return json.loads(attrib("report", "--format", "json", *args, **options).stdout)
+
+
+def children_of(pid):
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return {Path(f"/proc/{child}/comm").read_text().strip(): int(child) for child in children}
+    except (FileNotFoundError, ProcessLookupError):
+        return {}

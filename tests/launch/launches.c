@@ -3,11 +3,13 @@
  *	launch N	launches N kernels and waits; "rank" stands for its rank plus one
  *	plugin PATH	loads a build of this file, calls its launch(1), and unloads it
  *	ready		says so on stdout
+ *	wait		for a line on stdin
  *	sleep MS
  *	exit STATUS
  *
  * Tests compile it as they go, so it declares the few driver functions itself. */
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +73,8 @@ int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
 		const char *step = argv[i];
-		const char *value = strcmp(step, "ready") != 0 && i + 1 < argc ? argv[++i] : "";
+		bool is_bare = strcmp(step, "ready") == 0 || strcmp(step, "wait") == 0;
+		const char *value = !is_bare && i + 1 < argc ? argv[++i] : "";
 		long number = strcmp(value, "rank") == 0 ? rank() + 1 : strtol(value, NULL, 10);
 
 		if (strcmp(step, "launch") == 0)
@@ -80,6 +83,8 @@ int main(int argc, char **argv)
 			call_plugin(value);
 		else if (strcmp(step, "ready") == 0)
 			check(puts("ready") < 0 || fflush(stdout) != 0);
+		else if (strcmp(step, "wait") == 0)
+			check(getchar() != '\n');
 		else if (strcmp(step, "sleep") == 0)
 			usleep(number * 1000);
 		else

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import attrib, report, run
+from harness import attrib, children_of, report, run
 from launching import (
     SITE,
     attrib_in,
@@ -12,7 +12,9 @@ from launching import (
     copy_source,
     kill_run,
     launches_by_line,
+    query,
     started,
+    wait_until,
     warnings_of,
 )
 
@@ -62,6 +64,62 @@ def test_a_program_rebuilt_while_it_runs_keeps_its_lines(tmp_path):
         process.terminate()
         process.wait()
     assert launches_by_line(tmp_path / "app.1.attrib") == {SITE: 3}
+
+
+def until_imported(folder, text):
+    checkpoint = folder / "app.1.attrib.spool" / "checkpoint"
+    wait_until(lambda: checkpoint.exists() and text.encode() in checkpoint.read_bytes())
+
+
+def go_on(process):
+    """Its program is at the step `wait`."""
+    process.stdin.write("\n")
+    process.stdin.flush()
+
+
+SOON = {"ATTRIB_SEGMENT_BYTES": 64}
+
+
+def test_a_program_rebuilt_before_the_import_meets_its_stacks_keeps_its_lines(tmp_path):
+    app = build(tmp_path / "app", source=copy_source(tmp_path / "main.c"))
+    steps = ["launch", 0, "ready", "wait", "launch", 3, "wait"]
+    with started(tmp_path, "run", "--paused", app, *steps, env=SOON) as process:
+        wait_until(lambda: "attrib-import" in children_of(process.pid))
+        build(app, source=copy_source(tmp_path / "other.c", shift=5))
+        attrib_in(tmp_path, "start")
+        go_on(process)
+        until_imported(tmp_path, "cuLaunchKernel")
+        process.communicate("\n")
+    assert launches_by_line(tmp_path / "app.1.attrib") == {SITE: 3}
+
+
+def test_a_plugin_rebuilt_from_an_edited_source_is_pointed_out(tmp_path, app):
+    source = copy_source(tmp_path / "plugin.c")
+    plugin = build(tmp_path / "plugin.so", "-shared", "-fPIC", source=source)
+    steps = ["ready", "plugin", plugin, "wait"]
+    with started(tmp_path, "run", app, *steps, *steps, env=SOON) as process:
+        until_imported(tmp_path, "plugin.c")
+        copy_source(source, shift=7)
+        flag = "-Wl,--build-id=0xab01234567890123"
+        build(tmp_path / "again.so", "-shared", "-fPIC", flag, source=source).rename(plugin)
+        go_on(process)
+        until_imported(tmp_path, "ab01234567890123")
+        process.communicate("\n")
+    assert launches_by_line(tmp_path / "app.1.attrib") == {SITE: 1, SITE + 7: 1}
+    assert "plugin.c changed during the run" in warnings_of(tmp_path / "app.1.attrib")
+
+
+def test_a_source_edited_while_its_program_runs_keeps_its_text(tmp_path):
+    source = copy_source(tmp_path / "main.c")
+    app = build(tmp_path / "app", source=source)
+    plugin = build(tmp_path / "plugin.so", "-shared", "-fPIC")
+    steps = ["ready", "launch", 1, "wait", "plugin", plugin]
+    with started(tmp_path, "run", app, *steps, env=SOON) as process:
+        until_imported(tmp_path, "main.c")
+        os.utime(copy_source(source, shift=5), (2**31,) * 2)
+        process.communicate("\n")
+    files = "SELECT flags FROM files WHERE path LIKE '%/main.c'"
+    assert query(tmp_path / "app.1.attrib", files) == [(0,)]
 
 
 def test_plugins_at_one_address_keep_their_own_lines(tmp_path, app):

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from harness import ATTRIB, BUILD, attrib, environment, report
+from harness import ATTRIB, BUILD, attrib, children_of, environment, report
 from serving import wait_until
 
 KILLS = int(os.environ.get("KILLS", 2))
@@ -28,14 +28,6 @@ def start(standin, folder):
     spool = folder / "a.attrib.spool"
     wait_until(lambda: (spool / "checkpoint").exists() or launcher.poll() is not None)
     return launcher, spool
-
-
-def children_of(pid):
-    try:
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return {Path(f"/proc/{child}/comm").read_text().strip(): int(child) for child in children}
-    except (FileNotFoundError, ProcessLookupError):
-        return {}
 
 
 def has_ended(pid):

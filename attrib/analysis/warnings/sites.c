@@ -57,26 +57,44 @@ void warn_of_doubts(struct warning_list *list)
 	}
 }
 
-void warn_of_edited_sources(struct warning_list *list)
+/* The labels of the sites' files that have the flag. */
+static GPtrArray *files_with(const struct warning_list *list, uint32_t flag)
 {
 	const GPtrArray *entries = model_entries(list->model);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	GPtrArray *names = g_ptr_array_new();
 
 	for (guint i = 0; i < entries->len; i++) {
 		const struct site *site = ((const struct entry *)entries->pdata[i])->site;
 
-		if (profile_file(list->profile, site->file)->flags & FILE_NEWER_THAN_BINARY &&
+		if (profile_file(list->profile, site->file)->flags & flag &&
 		    g_hash_table_add(seen, (void *)site->path))
 			g_ptr_array_add(names, (void *)site_file_label(model_resolver(list->model),
 								       site->file));
 	}
-	if (names->len) {
-		g_autofree char *files = warning_join_names(names);
+	return names;
+}
+
+void warn_of_edited_sources(struct warning_list *list)
+{
+	g_autoptr(GPtrArray) newer = files_with(list, FILE_NEWER_THAN_BINARY);
+	g_autoptr(GPtrArray) edited = files_with(list, FILE_EDITED_IN_RUN);
+
+	if (newer->len) {
+		g_autofree char *files = warning_join_names(newer);
 
 		warning_add(list,
 			    "%s %s newer than the program, so lines may have moved; rebuild it.",
-			    files, names->len == 1 ? "is" : "are");
+			    files, newer->len == 1 ? "is" : "are");
+	}
+	if (edited->len) {
+		g_autofree char *files = warning_join_names(edited);
+
+		warning_add(
+			list,
+			"%s changed during the run, and the profile has the earlier text. If "
+			"the program loaded the new code, its lines may not match; record again.",
+			files);
 	}
 }
 
