@@ -42,7 +42,8 @@ def test_stacks_are_those_of_traceback(standin, tmp_path, version):
     recording = record(standin, tmp_path, python(version), script)
     printed, stacks = json.loads(recording.stdout), stacks_by_kernel(recording.profile)
     assert len(printed["stacks"]) > 100
-    assert len(set(printed["addresses"])) < 7, "the case of reused addresses did not arise"
+    codes = set(map(tuple, printed["addresses"]))
+    assert len(dict(codes)) < len(codes), "no address was used again for other code"
     for kernel, expected in printed["stacks"].items():
         found = [
             [path, line, name.rpartition(".")[2]]

@@ -83,7 +83,7 @@ def reuse_code_objects():
             source = f"def {name}():\n" + "\n" * int(blank_lines) + " launch('reused')"
             scope = {"launch": launch}
             exec(compile(source, f"/generated/{file}.py", "exec"), scope)
-            addresses.append(id(scope[name].__code__))
+            addresses.append((id(scope[name].__code__), file + name + blank_lines))
             scope.pop(name)()
 
 
