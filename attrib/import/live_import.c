@@ -15,7 +15,6 @@
 #define CALL_LAG_NS 250000000
 /* Beyond this, events are settled although work from before them has not been reported. */
 #define MAX_UNSETTLED_EVENTS (1 << 20)
-#define FILES_IN_KEPT_TIME 8
 #define MIN_REST_US 10000
 #define MAX_REST_US 500000
 /* Checkpoints that the spool's size does not call for serve readers: they need not name the same

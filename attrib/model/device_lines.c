@@ -262,14 +262,9 @@ static void add_samples(struct builder *builder)
 	}
 }
 
-static int falling(int64_t a, int64_t b)
-{
-	return FALLING(a, b);
-}
-
 static int compare_amounts(const struct device_amount *a, const struct device_amount *b)
 {
-	return falling(a->device_ns, b->device_ns) ?: falling(a->samples, b->samples);
+	return FALLING(a->device_ns, b->device_ns) ?: FALLING(a->samples, b->samples);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -282,9 +277,9 @@ static int compare_kernels(const void *a, const void *b)
 {
 	const struct kernel_draft *left = *(struct kernel_draft *const *)a;
 	const struct kernel_draft *right = *(struct kernel_draft *const *)b;
-	int order = falling(left->family_ns, right->family_ns);
+	int order = FALLING(left->family_ns, right->family_ns);
 
-	order = order ?: falling(right->kernel.launched, left->kernel.launched);
+	order = order ?: FALLING(right->kernel.launched, left->kernel.launched);
 	order = order
 			?: device_kernel_is_child(&left->kernel) -
 				   device_kernel_is_child(&right->kernel);

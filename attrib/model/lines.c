@@ -135,33 +135,27 @@ static void charge_device_lines(const struct model *model, struct line_costs *co
 	}
 }
 
-static int falling(int64_t a, int64_t b)
-{
-	return FALLING(a, b);
-}
-
 static int compare_calls(const void *a, const void *b)
 {
 	const struct call_cost *left = a;
 	const struct call_cost *right = b;
 
-	return falling(left->gpu_ns, right->gpu_ns) ?: falling(left->host_ns, right->host_ns);
+	return FALLING(left->gpu_ns, right->gpu_ns) ?: FALLING(left->host_ns, right->host_ns);
 }
 
 static int compare_lines(const void *a, const void *b)
 {
-	return -falling((*(struct line_cost *const *)a)->line,
-			(*(struct line_cost *const *)b)->line);
+	return RISING((*(struct line_cost *const *)a)->line, (*(struct line_cost *const *)b)->line);
 }
 
 static int compare_files(const void *a, const void *b)
 {
 	const struct file_cost *left = *(struct file_cost *const *)a;
 	const struct file_cost *right = *(struct file_cost *const *)b;
-	int order = falling(left->self.gpu_ns, right->self.gpu_ns);
+	int order = FALLING(left->self.gpu_ns, right->self.gpu_ns);
 
-	order = order ?: falling(left->total.gpu_ns, right->total.gpu_ns);
-	order = order ?: falling(left->device_ns, right->device_ns);
+	order = order ?: FALLING(left->total.gpu_ns, right->total.gpu_ns);
+	order = order ?: FALLING(left->device_ns, right->device_ns);
 	return order ?: strcmp(left->path, right->path);
 }
 

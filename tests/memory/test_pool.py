@@ -89,4 +89,5 @@ print("loaded")
 """
     command = [sys.executable, "-c", script, PROGRAM.with_name("libconstructor.so")]
     env = {"LD_LIBRARY_PATH": FAKE_CUDA_LIB}
-    assert standin.attrib("run", "-o", tmp_path / "a.attrib", *command, env=env).stdout == "loaded\n"
+    result = standin.attrib("run", "-o", tmp_path / "a.attrib", *command, env=env)
+    assert result.stdout == "loaded\n"

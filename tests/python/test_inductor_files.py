@@ -153,7 +153,8 @@ def imported(path):
     while saved() == before:
         time.sleep(0.02)
 def saved():
-    return [os.stat(path).st_mtime_ns for path in glob.glob({str(cache.folder)!r} + "/*/checkpoint")]
+    paths = glob.glob({str(cache.folder)!r} + "/*/checkpoint")
+    return [os.stat(path).st_mtime_ns for path in paths]
 imported({str(early)!r})
 os.rename({str(later)!r}, {str(cache.entry)!r})
 imported({str(cache.model)!r})

@@ -18,6 +18,9 @@ struct gpu_user {
 	struct time_window active; /* when it may have worked, unless it is idle */
 };
 
+/* Under --keep, what is old goes a file at a time. */
+#define FILES_IN_KEPT_TIME 8
+
 /* How much a run may store. All are 0 for a run that is imported only at its end. */
 struct storage_limits {
 	int64_t keep_ns;         /* 0: all */

@@ -6,7 +6,6 @@
 #include "attrib/import/spool/host_sample_file.h"
 
 #define SECOND_NS INT64_C(1000000000)
-#define FILES_IN_KEPT_TIME 8
 #define MIN_SPAN_NS (SECOND_NS / 4)
 /* The sampler writes several times a second, so a file that has rested this long is finished. */
 #define REST_NS SECOND_NS

@@ -11,20 +11,15 @@ struct note {
 	const struct line_cost *line;
 };
 
-static int falling(int64_t a, int64_t b)
-{
-	return FALLING(a, b);
-}
-
 static int compare_notes(const void *a, const void *b)
 {
 	const struct line_cost *left = ((const struct note *)a)->line;
 	const struct line_cost *right = ((const struct note *)b)->line;
-	int order = falling(left->self.gpu_ns, right->self.gpu_ns);
+	int order = FALLING(left->self.gpu_ns, right->self.gpu_ns);
 
-	order = order ?: falling(left->total.gpu_ns, right->total.gpu_ns);
-	order = order ?: falling(left->device.samples, right->device.samples);
-	return order ?: falling(left->total.host_ns, right->total.host_ns);
+	order = order ?: FALLING(left->total.gpu_ns, right->total.gpu_ns);
+	order = order ?: FALLING(left->device.samples, right->device.samples);
+	return order ?: FALLING(left->total.host_ns, right->total.host_ns);
 }
 
 static void print_note(const struct note *note, const struct model *model, FILE *out)
