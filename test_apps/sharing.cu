@@ -52,8 +52,10 @@ static void three_recorded()
 	run_beside(2, true);
 }
 
+// One that has its context at NVML's first reading can pass for an idle one.
 static void beside_strangers()
 {
+	usleep(500000);
 	run_beside(2, false);
 }
 

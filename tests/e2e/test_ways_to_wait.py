@@ -3,7 +3,6 @@
 import re
 import signal
 
-import pytest
 from harness import MS
 
 
