@@ -1,6 +1,5 @@
 // Launch-bound workloads of empty kernels: launches KIND SIZE STEPS
 #include <cuda_profiler_api.h>
-#include <nvtx3/nvToolsExt.h>
 #include <sched.h>
 
 #include <cstring>
@@ -93,19 +92,15 @@ static void take_turn(const char *order, int depth, long count)
 	void (*const markers[])() = {marker<0>, marker<1>, marker<2>, marker<3>};
 	const bool captures = strcmp(order, "capture") == 0;
 	int number;
-	if (captures) {
+	if (captures)
 		check(cudaProfilerStart());
-		nvtxRangePushA("capture");
-	}
 	if (sscanf(order, "marker%d", &number) == 1)
 		markers[number % 4]<<<1, 1>>>();
 	else
 		storm(depth, count, nullptr);
 	check(cudaDeviceSynchronize());
-	if (captures) {
-		nvtxRangePop();
+	if (captures)
 		check(cudaProfilerStop());
-	}
 }
 
 // Obeys lines such as "launch 1000" on stdin, and prints the nanoseconds that each took. All such

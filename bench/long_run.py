@@ -30,7 +30,6 @@ from overhead import find_cupti, run
 
 TURN = 20_000
 TOP_SECONDS = 22
-LAUNCHES_BEFORE_RESTART = 250_000  # as in cupti_hooks/capture/switch.c
 DISK_BYTES_A_LAUNCH = 10
 
 
@@ -84,7 +83,6 @@ def bench_switches(options: argparse.Namespace, scratch: Path) -> None:
         "before a capture range": in_range,
         "after a capture range": in_range,
         "after the last range": [*in_range, "--capture-count", "1"],
-        "long after an NVTX range": ["--capture-range", "nvtx:capture"],
         "floor": "floor",
         "recording": [],
     }
@@ -98,8 +96,6 @@ def bench_switches(options: argparse.Namespace, scratch: Path) -> None:
             program.switch("stop")
         elif "after" in name:
             program.order("capture", 1000)
-        if name.startswith("long after"):
-            program.order("launch", LAUNCHES_BEFORE_RESTART)
     time.sleep(1.5)
     turns = take_turns(programs, options.rounds)
     medians: dict[str, list[float]] = {name: [] for name in setups}

@@ -146,8 +146,6 @@ static void obey(const char *order, long number)
 		second(number);
 	else if (strcmp(order, "range") == 0)
 		in_range(first, number);
-	else if (strcmp(order, "replay-in-range") == 0)
-		in_range(replay, number);
 	else if (strcmp(order, "outside") == 0)
 		outside(number);
 	else if (strcmp(order, "decompress") == 0)

@@ -5,7 +5,6 @@
 #include "cupti_hooks/output/spool.h"
 #include "cupti_hooks/support/id_table.h"
 #include "cupti_hooks/tracing/subscription.h"
-#include "cupti_hooks/tracing/thread.h"
 
 enum {
 	/* Far more calls than CUPTI and the driver can have in flight. */
@@ -28,7 +27,6 @@ static _Atomic bool is_over;
 static _Atomic bool is_gated;
 static void (*_Atomic on_need)(bool wants_records);
 static _Atomic uint32_t turns;
-static _Atomic uint64_t launches_at_end;
 static _Atomic uint64_t recorded_calls[REMEMBERED_CALLS / 64];
 /* Under the spool lock: */
 static int open_ranges;
@@ -96,16 +94,6 @@ bool capture_range_is_paused(void)
 bool capture_range_is_over(void)
 {
 	return is_over;
-}
-
-uint64_t capture_range_launches_at_end(void)
-{
-	return launches_at_end;
-}
-
-bool capture_range_is_seen_without_cupti(void)
-{
-	return capture_mode == CAPTURE_NVTX;
 }
 
 /* Under the spool lock. */
@@ -205,8 +193,6 @@ static void set_entered(bool entered)
 {
 	if (!entered && is_on && --ranges_left == 0)
 		is_over = true;
-	if (!entered && is_entered)
-		launches_at_end = threads_launch_count();
 	is_entered = entered && !is_over;
 	if (!is_entered)
 		update();

@@ -13,10 +13,6 @@ bool capture_range_is_paused(void);
 void capture_range_pause(bool paused);
 /* Whether the last range of `run --capture-count` has ended. None is entered after that. */
 bool capture_range_is_over(void);
-/* threads_launch_count, when a range last ended. */
-uint64_t capture_range_launches_at_end(void);
-/* Whether the hook learns of the next range even while CUPTI is shut down. */
-bool capture_range_is_seen_without_cupti(void);
 
 /* `function` is called, with no lock held, before recording is turned on by the range, and without
  * `wants_records` when the capture of a graph has begun. */

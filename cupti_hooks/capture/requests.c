@@ -85,7 +85,7 @@ bool requests_follow(void)
 		answer(spool_state == SPOOL_OPEN ? switch_state() : CONTROL_BROKEN);
 		is_unanswered = false;
 	}
-	return is_fresh || switch_is_restarting();
+	return is_fresh;
 }
 
 void requests_finish(void)

@@ -7,7 +7,7 @@
 bool requests_init(void);
 
 /* On the flusher's thread: obeys and answers the latest request, and moves the switch on. Returns
- * whether the next step, or request, is due soon. */
+ * whether there was one just now, so that the next step, or request, is due soon. */
 bool requests_follow(void);
 
 /* When the process stops listening. */

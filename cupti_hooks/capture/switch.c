@@ -8,7 +8,6 @@
 #include "cupti_hooks/format/environment.h"
 #include "cupti_hooks/graphs/graphs.h"
 #include "cupti_hooks/health/runtime_release.h"
-#include "cupti_hooks/output/notes.h"
 #include "cupti_hooks/output/rings.h"
 #include "cupti_hooks/output/spool.h"
 #include "cupti_hooks/tracing/kernels.h"
@@ -17,11 +16,6 @@
 #define LOCK_PATIENCE_NS (2 * SECOND_NS)
 /* For the thread that finalized CUPTI to get out of CUPTI's code, from which it was called back. */
 #define SETTLING_NS (5 * MILLISECOND_NS)
-
-enum {
-	/* Tracing these has cost about 0.3 s. Ranges that come closer are not worth a restart. */
-	LAUNCHES_BEFORE_RESTART = 250000,
-};
 
 enum stage {
 	DETACHED,
@@ -48,7 +42,6 @@ static _Atomic bool paused, start_failed;
 static bool samples_kernels, has_nested_kernels;
 static _Atomic bool has_rested;
 static _Atomic int64_t finalized_ns;
-static uint64_t launches_at_attach;
 
 static bool advance(enum stage from, enum stage to)
 {
@@ -89,7 +82,6 @@ static bool attach(void)
 		if (was_attached)
 			capture_range_note_new_ids();
 		was_attached = true;
-		launches_at_attach = threads_launch_count();
 	}
 	stage = stage == TRACING || stage == STOPPING ? TRACING : ATTACHED;
 	switch_is_going_down = false;
@@ -132,29 +124,15 @@ static void follow_capture(void)
 		subscription_see_frequent_calls();
 }
 
-/* CUPTI can be finalizing only if another thread has just waited for the GPU. */
-static void trace_for_range(int64_t deadline_ns)
-{
-	disarm();
-	while (is_finalizing() && now_ns() < deadline_ns)
-		nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS}, NULL);
-	if (is_finalizing())
-		note(SPOOL_NOTE_CUPTI_TROUBLE,
-		     "a capture range began while CUPTI was slow to restart, so its first GPU work "
-		     "may be missing; open the range on the thread that launches");
-	else
-		start_failed = !trace();
-}
-
 /* On the program's threads: a capture range, or the capture of a graph, begins. */
 static void wake(bool wants_records)
 {
-	int64_t deadline_ns = now_ns() + LOCK_PATIENCE_NS;
-	struct timespec deadline = timespec_of(deadline_ns);
+	struct timespec deadline = timespec_of(now_ns() + LOCK_PATIENCE_NS);
 	if (stage == TRACING || pthread_mutex_timedlock(&mutex, &deadline) != 0)
 		return;
-	if (wants_records && !paused && !start_is_due && !start_failed && spool_state == SPOOL_OPEN)
-		trace_for_range(deadline_ns);
+	if (wants_records && !is_off() && !start_is_due && !start_failed &&
+	    spool_state == SPOOL_OPEN)
+		start_failed = !trace();
 	else if (!wants_records)
 		follow_capture();
 	pthread_mutex_unlock(&mutex);
@@ -200,15 +178,6 @@ static bool work_bars_finalizing(void)
 	return graphs_are_in_use() || launchers_are_several();
 }
 
-static bool is_long_past_range(void)
-{
-	if (!capture_range_is_seen_without_cupti() || capture_range_is_entered())
-		return false;
-	uint64_t at_end = capture_range_launches_at_end();
-	uint64_t before = at_end > launches_at_attach ? at_end : launches_at_attach;
-	return threads_launch_count() >= before + LAUNCHES_BEFORE_RESTART;
-}
-
 static bool is_safe_to_finalize(void)
 {
 	return can_finalize() && !has_nested_kernels && !work_bars_finalizing();
@@ -216,7 +185,7 @@ static bool is_safe_to_finalize(void)
 
 static bool may_detach(void)
 {
-	return (is_off() || is_long_past_range()) && is_safe_to_finalize();
+	return is_off() && is_safe_to_finalize();
 }
 
 void switch_pause(bool is_paused)
@@ -276,11 +245,11 @@ static bool step_down(void)
 	}
 }
 
-/* After a restart's finalize, or a range that could not wait for CUPTI. */
+/* As after a range that could not wait for the lock. */
 static bool is_behind(void)
 {
-	return !is_off() && !start_failed && spool_state == SPOOL_OPEN &&
-	       (stage == DETACHED || (stage != TRACING && capture_range_is_entered()));
+	return !is_off() && !start_failed && spool_state == SPOOL_OPEN && stage != TRACING &&
+	       capture_range_is_entered();
 }
 
 static void rise(void)
@@ -309,13 +278,6 @@ bool switch_step(void)
 	bool has_more = start_is_due || (goes_down && subscription_is_active() && step_down());
 	pthread_mutex_unlock(&mutex);
 	return has_more;
-}
-
-bool switch_is_restarting(void)
-{
-	enum stage now = stage;
-	return !is_off() && !start_failed && spool_state == SPOOL_OPEN && now != TRACING &&
-	       now != ATTACHED;
 }
 
 enum control_state switch_state(void)
@@ -357,9 +319,7 @@ static void finalize_after(const struct api *api)
 bool switch_takes_call(const struct api *api, const CUpti_CallbackData *data)
 {
 	bool is_entry = data->callbackSite == CUPTI_API_ENTER;
-	/* Between capture ranges all rare calls count, such as those that allocate. */
-	if (api->api_class == SPOOL_API_GRAPH_BUILD || api->api_class == SPOOL_API_GRAPH_LAUNCH ||
-	    (!is_off() && !api_is_frequent(api)))
+	if (api->api_class == SPOOL_API_GRAPH_BUILD || api->api_class == SPOOL_API_GRAPH_LAUNCH)
 		disarm();
 	if (api_makes_gpu_work(api))
 		launchers_count_this_thread();

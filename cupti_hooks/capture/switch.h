@@ -4,9 +4,8 @@
  * so that graphs keep their lines. After a stop, only cuptiFinalize gives the speed back. The way
  * there takes several of the flusher's steps, and never waits.
  *
- * The last range of a capture count ends as a stop does. Long after any other NVTX range, CUPTI is
- * finalized and attached afresh, as it was ahead of the first. cuProfilerStart is seen only through
- * CUPTI, so it could fall between the two, and there CUPTI stays on.
+ * The last range of a capture count ends as a stop does. After any other range CUPTI stays on: the
+ * hook would be blind to graphs, blocks and cuProfilerStart while it restarted.
  *
  * Three things were seen with CUPTI 13.0, beside other threads that launch. A finalize, or the next
  * attach, hangs now and then. Once graphs have run, the two fault the device. And after callbacks
@@ -23,12 +22,10 @@ typedef bool attach_function(void);
  * follow all of CUPTI's own setting up. */
 bool switch_start(attach_function *attach, void (*after_first_records)(void), bool is_paused);
 
-/* These five are the flusher's. */
+/* These four are the flusher's. */
 void switch_pause(bool is_paused);
 /* Returns whether it has another step to take. */
 bool switch_step(void);
-/* Whether CUPTI is about to be attached afresh, so that the next step should come soon. */
-bool switch_is_restarting(void);
 enum control_state switch_state(void);
 /* At the exit: CUPTI stays as it is from now on. */
 void switch_finish(void);
