@@ -265,6 +265,7 @@ static void rise(void)
 
 bool switch_step(void)
 {
+	launchers_may_be_coming();
 	pthread_mutex_lock(&mutex);
 	if (start_is_due || is_behind())
 		rise();
@@ -307,7 +308,8 @@ bool switch_has_rested(void)
  * which the program has just waited itself. */
 static void finalize_after(const struct api *api)
 {
-	if (!api->blocking || work_bars_finalizing() || !advance(ARMED, FINALIZING))
+	if (!api->blocking || work_bars_finalizing() || launchers_may_be_coming() ||
+	    !advance(ARMED, FINALIZING))
 		return;
 	int saved_errno = errno;
 	cupti.Finalize();

@@ -268,8 +268,21 @@ def test_cupti_starts_afresh_beside_threads_that_began_while_it_was_off(backend,
             server.do("rest")
             server.do("first", 1)
             assert "not safe" not in server.switch("stop")
+            time.sleep(0.15)  # for the number of threads to count as settled
             server.do("outside", 1)
         document = server.finish()
     check_rows_add_up(document)
     assert launches_by_site(document)["first"] == (40 if backend.is_gpu else 2)
     assert document["totals"]["untimed"] == document["totals"]["dropped"] == 0
+
+
+def test_cupti_is_not_finalized_as_threads_begin(standin, tmp_path):
+    with serving(standin, tmp_path) as server:
+        server.do("first", 1)
+        server.switch("stop")
+        time.sleep(0.15)
+        server.do("storm", 2)
+        assert not server.has_finalized_cupti()
+        server.do("rest")
+        wait_until(server.has_finalized_cupti)
+        server.finish()
