@@ -67,8 +67,7 @@ const struct command browse_command = {
 		    "attrib browse --sort wait softmax.1.attrib\n"
 		    "attrib browse --range solve job.rank*.attrib\n",
 	.groups = (const struct option_group[]){{"Options", options, 0},
-						{"Names of ranges", reading_naming_options,
-						 offsetof(struct settings, naming)},
+						NAMING_GROUP(struct settings, naming),
 						READING_GROUPS(struct settings, reading),
 						{0}},
 	.settings_size = sizeof(struct settings),

@@ -41,12 +41,10 @@ static char *find_spool(const char *operand, struct error *err)
 
 static char *default_output(const char *spool)
 {
-	size_t suffix =
-		g_str_has_suffix(spool, SPOOL_FOLDER_SUFFIX) ? strlen(SPOOL_FOLDER_SUFFIX) : 0;
-	g_autofree char *stem = g_strndup(spool, strlen(spool) - suffix);
+	g_autofree char *stem = output_path_of_spool(spool);
+	bool is_named = g_str_has_suffix(spool, PROFILE_SUFFIX SPOOL_FOLDER_SUFFIX);
 
-	return g_strconcat(
-		stem, suffix && g_str_has_suffix(stem, PROFILE_SUFFIX) ? "" : PROFILE_SUFFIX, NULL);
+	return g_strconcat(stem, is_named ? "" : PROFILE_SUFFIX, NULL);
 }
 
 /* A binary that gave no names here, and that the spool had not named before; or NULL. */

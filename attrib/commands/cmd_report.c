@@ -305,8 +305,7 @@ const struct command report_command = {
 		    "attrib report --by size --split-at bench.cu:42 --stats\n"
 		    "attrib report --format json job.rank*.attrib\n",
 	.groups = (const struct option_group[]){{"Options", options, 0},
-						{"Names of ranges", reading_naming_options,
-						 offsetof(struct settings, naming)},
+						NAMING_GROUP(struct settings, naming),
 						READING_GROUPS(struct settings, reading),
 						{0}},
 	.settings_size = sizeof(struct settings),

@@ -243,8 +243,7 @@ const struct command top_command = {
 	.examples = "attrib top\n"
 		    "attrib top --last 1min job.rank0.attrib",
 	.groups = (const struct option_group[]){{"Options", options, 0},
-						{"Names of ranges", reading_naming_options,
-						 offsetof(struct settings, naming)},
+						NAMING_GROUP(struct settings, naming),
 						READING_GROUPS(struct settings, reading),
 						{0}},
 	.settings_size = sizeof(struct settings),

@@ -10,13 +10,6 @@
 #define ANSWER_PATIENCE_US 10000000
 #define MIN_ANSWER_POLL_US 5000
 
-static char *profile_of(const char *folder)
-{
-	return g_strndup(folder, strlen(folder) - (g_str_has_suffix(folder, SPOOL_FOLDER_SUFFIX)
-							   ? strlen(SPOOL_FOLDER_SUFFIX)
-							   : 0));
-}
-
 static char *folder_named_by(const char *operand, struct error *err)
 {
 	g_autofree char *path = g_strdup(operand);
@@ -81,8 +74,8 @@ static bool add_those_here(GPtrArray *folders, struct error *err)
 	g_autofree char *job = output_path_of_all_ranks(folders->pdata[0]);
 	for (guint i = 1; i < folders->len; i++) {
 		g_autofree char *its_job = output_path_of_all_ranks(folders->pdata[i]);
-		g_autofree char *first = profile_of(folders->pdata[0]);
-		g_autofree char *other = profile_of(folders->pdata[i]);
+		g_autofree char *first = output_path_of_spool(folders->pdata[0]);
+		g_autofree char *other = output_path_of_spool(folders->pdata[i]);
 
 		if (!job || g_strcmp0(job, its_job) != 0)
 			return error_set(
@@ -105,7 +98,7 @@ GPtrArray *jobs_find(int operand_count, char *const *operands, struct error *err
 
 char *jobs_label(const GPtrArray *folders)
 {
-	g_autofree char *first = profile_of(folders->pdata[0]);
+	g_autofree char *first = output_path_of_spool(folders->pdata[0]);
 
 	return folders->len > 1 ? g_strdup_printf("%s and %u more", first, folders->len - 1)
 				: g_steal_pointer(&first);

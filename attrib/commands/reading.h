@@ -37,6 +37,11 @@ extern const struct option_spec reading_user_code_options[];
 		"User code", reading_user_code_options, offsetof(settings, member)                 \
 	}
 
+#define NAMING_GROUP(settings, member)                                                             \
+	{                                                                                          \
+		"Names of ranges", reading_naming_options, offsetof(settings, member)              \
+	}
+
 struct reading {
 	struct profile *profile;
 	struct site_rules *rules; /* the profile's, then the .attribrc's, then the options' */

@@ -28,9 +28,7 @@ static char *profile_of_spool(const char *path)
 {
 	g_autofree char *plain = g_canonicalize_filename(path, NULL);
 
-	if (!g_str_has_suffix(plain, SPOOL_FOLDER_SUFFIX))
-		return NULL;
-	return g_strndup(plain, strlen(plain) - strlen(SPOOL_FOLDER_SUFFIX));
+	return g_str_has_suffix(plain, SPOOL_FOLDER_SUFFIX) ? output_path_of_spool(plain) : NULL;
 }
 
 static bool stands_for_its_name(const char *name)
@@ -80,11 +78,9 @@ static const char *newest_of(const GPtrArray *names)
 /* One name for the profiles and spools of all of a job's ranks; NULL outside a job. */
 static char *job_of(const char *name)
 {
-	char *job = output_path_of_all_ranks(name);
+	g_autofree char *job = output_path_of_all_ranks(name);
 
-	if (job && g_str_has_suffix(job, SPOOL_FOLDER_SUFFIX))
-		job[strlen(job) - strlen(SPOOL_FOLDER_SUFFIX)] = '\0';
-	return job;
+	return job ? output_path_of_spool(job) : NULL;
 }
 
 static void announce(const GPtrArray *paths, const char *job)

@@ -385,13 +385,6 @@ bool spool_pass_finish(struct spool_pass *reading, struct spool_reader *reader, 
 	return join_check(reading->join, err);
 }
 
-bool process_import(struct process_import *import, struct spool_reader *reader, struct error *err)
-{
-	AUTO(spool_pass) *reading = spool_pass_create(import, spool_reader_header(reader));
-
-	return spool_pass_finish(reading, reader, err);
-}
-
 uint32_t spool_process_row(const struct profile *rows, const struct spool_header *header,
 			   uint32_t from)
 {

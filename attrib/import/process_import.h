@@ -29,10 +29,8 @@ struct process_import {
 	struct import_results results;
 };
 
-/* Fails only if the profile cannot be written, or the user interrupts. */
-bool process_import(struct process_import *import, struct spool_reader *reader, struct error *err);
-
-/* The same in segments, for a spool that is still growing. Each segment has both readings. */
+/* One process's spool, read whole or, while it grows, in segments. Each segment has both readings.
+ * Reading fails only if the profile cannot be written, or the user interrupts. */
 struct spool_pass;
 
 struct spool_pass *spool_pass_create(struct process_import *import,

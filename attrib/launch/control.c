@@ -20,13 +20,6 @@ static bool write_message(int fd, struct control_message message)
 	return pwrite(fd, &message, sizeof message, 0) == sizeof message && close(dup(fd)) == 0;
 }
 
-static bool read_message(const char *path, struct control_message *message)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	return fd >= 0 && read(fd, message, sizeof *message) == sizeof *message;
-}
-
 int control_create(const char *folder, bool is_paused, struct error *err)
 {
 	g_autofree char *path = path_in(folder);
@@ -113,7 +106,7 @@ static void count_answer(const char *spool, uint32_t number, struct control_answ
 	if (access(path, F_OK) != 0)
 		return;
 	/* A later request has overtaken this one. */
-	if (read_message(path, &answer) && (int32_t)(answer.number - number) >= 0 &&
+	if (spool_folder_read_message(path, &answer) && (int32_t)(answer.number - number) >= 0 &&
 	    answer.state <= CONTROL_BROKEN) {
 		answers->by_state[answer.state]++;
 		return;

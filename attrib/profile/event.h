@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "attrib/profile/rows.h"
+#include "attrib/util/order.h"
 
 /* The bound on a duration or size, and on their sums, that keeps all arithmetic from overflowing.
  */
@@ -36,7 +37,7 @@ static inline bool event_reaches(const struct profile_event *event, int64_t inst
 /* For sorting. */
 static inline int event_compare_times(const void *a, const void *b)
 {
-	return (event_time(a) > event_time(b)) - (event_time(a) < event_time(b));
+	return RISING(event_time(a), event_time(b));
 }
 
 static inline bool key_is_operation(const struct profile_key *key)

@@ -28,6 +28,11 @@ struct time_window {
 };
 #define WHOLE_RUN ((struct time_window){0, INT64_MAX})
 
+static inline bool window_is_whole_run(struct time_window window)
+{
+	return window.from_ns == 0 && window.to_ns == INT64_MAX;
+}
+
 /* Those that are only in the totals count too. */
 int64_t profile_event_count(const struct profile *profile);
 

@@ -248,7 +248,8 @@ bool import_spool_bytes(struct profile_writer *writer, const void *bytes, size_t
 		.run = profile_add_run(writer, &description->run),
 		.limits = limits,
 	};
-	return process_import(&import, reader, err);
+	AUTO(spool_pass) *pass = spool_pass_create(&import, spool_reader_header(reader));
+	return spool_pass_finish(pass, reader, err);
 }
 
 struct profile *profile_of_spool_bytes(const void *bytes, size_t size, struct join_limits limits,

@@ -69,7 +69,7 @@ bool memory_find_highest(const struct memory_book *book, enum memory_kind memory
 	struct time_window window = memory_window(book->model);
 
 	*space = memory_book_space(book, memory);
-	if (!*space || (window.from_ns == 0 && window.to_ns == INT64_MAX))
+	if (!*space || window_is_whole_run(window))
 		return true;
 
 	g_autofree struct course *courses =

@@ -238,7 +238,7 @@ GArray *memory_find_highs(const struct profile *profile, uint32_t space, struct 
 struct memory_state *memory_state_at_peak(const struct profile *profile, uint32_t space,
 					  struct time_window window, struct error *err)
 {
-	if (window.from_ns == 0 && window.to_ns == INT64_MAX)
+	if (window_is_whole_run(window))
 		return memory_state_of(profile, space, MOMENT_PEAK);
 
 	g_autoptr(GArray) highs = memory_find_highs(profile, space, window, 1, err);

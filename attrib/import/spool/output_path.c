@@ -190,3 +190,10 @@ char *output_path_of_all_ranks(const char *path)
 		return NULL;
 	return g_strdup_printf("%.*s*%s", (int)(digits - path), path, rest);
 }
+
+char *output_path_of_spool(const char *spool)
+{
+	bool has_suffix = g_str_has_suffix(spool, SPOOL_FOLDER_SUFFIX);
+
+	return g_strndup(spool, strlen(spool) - (has_suffix ? strlen(SPOOL_FOLDER_SUFFIX) : 0));
+}

@@ -25,3 +25,6 @@ bool output_path_check(const char *path, bool replace, struct error *err);
 
 /* "job.rank*.attrib" for "job.rank3.attrib"; NULL for a path that names no rank. */
 char *output_path_of_all_ranks(const char *path);
+
+/* The path without SPOOL_FOLDER_SUFFIX, if it has that. Release with g_free. */
+char *output_path_of_spool(const char *spool);

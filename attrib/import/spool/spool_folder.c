@@ -89,14 +89,19 @@ bool spool_folder_has_running_job(const char *folder)
 	return description && spool_folder_is_running(folder, description);
 }
 
+bool spool_folder_read_message(const char *path, struct control_message *message)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd >= 0 && read(fd, message, sizeof *message) == sizeof *message;
+}
+
 bool spool_folder_is_paused(const char *folder)
 {
 	g_autofree char *path = g_build_filename(folder, CONTROL_NAME, NULL);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct control_message request;
 
-	return fd >= 0 && read(fd, &request, sizeof request) == sizeof request &&
-	       request.state == CONTROL_OFF;
+	return spool_folder_read_message(path, &request) && request.state == CONTROL_OFF;
 }
 
 static bool has_running_process(const char *folder)

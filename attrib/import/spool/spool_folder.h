@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "attrib/import/spool/run_description.h"
+#include "cupti_hooks/format/control.h"
 
 /* The launcher touches the control file this often. */
 #define SIGN_OF_LIFE_PERIOD_S 20
@@ -19,6 +20,8 @@ GPtrArray *spool_folder_list(const char *folder, struct error *err);
 /* The size of the spools that it holds. */
 uint64_t spool_folder_bytes(const char *folder);
 
+/* From the control file, or from a process's answer. */
+bool spool_folder_read_message(const char *path, struct control_message *message);
 /* Whether the latest request is not to record. */
 bool spool_folder_is_paused(const char *folder);
 /* Whether its launcher is alive, on any host, and has not seen the program end. */
