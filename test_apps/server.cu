@@ -46,11 +46,11 @@ static void replay(long number)
 }
 
 // It suits either kind of capture range.
-static void in_range(void (*work)(long), long number)
+static void in_range(long count)
 {
 	check(cudaProfilerStart());
 	nvtxRangePushA("wanted");
-	work(number);
+	first(count);
 	nvtxRangePop();
 	check(cudaProfilerStop());
 }
@@ -145,7 +145,7 @@ static void obey(const char *order, long number)
 	else if (strcmp(order, "second") == 0)
 		second(number);
 	else if (strcmp(order, "range") == 0)
-		in_range(first, number);
+		in_range(number);
 	else if (strcmp(order, "outside") == 0)
 		outside(number);
 	else if (strcmp(order, "decompress") == 0)

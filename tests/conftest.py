@@ -67,3 +67,17 @@ def backend(request):
 def timed_backend(request):
     """`backend` with the GPU to itself, for every user of a recording whose times are checked."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["recorded", pytest.param("gpu", marks=pytest.mark.gpu)])
+def real(request):
+    """A real GPU, and its recordings. The test's folder defines `recorded`."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(
+    params=["recorded", pytest.param("gpu", marks=[pytest.mark.gpu, pytest.mark.exclusive])]
+)
+def real_alone(request):
+    """`real` with the GPU to itself, for times and for the driver's figures of memory."""
+    return request.getfixturevalue(request.param)

@@ -34,14 +34,17 @@ def recording_names(paths):
 class Replay(Backend):
     """Stands for a real GPU wherever a test only asks for a recording."""
 
+    name = "replay"  # of its folder
+    archive = None  # its own, in place of those of tests/fixtures
+
     def __init__(self, cache):
         super().__init__(True, cache)
 
     def unpacked(self):
-        folder = self.cache / "replay"
-        with locked(self.cache / "replay.lock"):
+        folder = self.cache / self.name
+        with locked(self.cache / f"{self.name}.lock"):
             if not folder.exists():
-                for path in archives():
+                for path in [self.archive] if self.archive else archives():
                     unpack(path, folder)
         return folder
 

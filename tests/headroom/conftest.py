@@ -11,20 +11,6 @@ def recorded(shared_folder):
     return HeadroomReplay(shared_folder)
 
 
-@pytest.fixture(params=["recorded", pytest.param("gpu", marks=pytest.mark.gpu)])
-def real(request):
-    """A real GPU, and its recordings."""
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(
-    params=["recorded", pytest.param("gpu", marks=[pytest.mark.gpu, pytest.mark.exclusive])]
-)
-def real_alone(request):
-    """The same, with the GPU to itself."""
-    return request.getfixturevalue(request.param)
-
-
 @pytest.fixture(
     params=[
         "recorded",
@@ -32,5 +18,5 @@ def real_alone(request):
     ]
 )
 def counters(request):
-    """The same, with the GPU and its counters to itself."""
+    """`real`, with the GPU and its counters to itself."""
     return request.getfixturevalue(request.param)

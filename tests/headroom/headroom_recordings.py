@@ -7,19 +7,14 @@ from pathlib import Path
 
 from harness import Recording, attrib
 from harness.backend import locked
-from harness.replay import Replay, unpack
+from harness.replay import Replay
 
 ARCHIVE = Path(__file__).with_name("recordings.tar.xz")
 NCU = Path(__file__).with_name("ncu")
 
 
 class HeadroomReplay(Replay):
-    def unpacked(self):
-        folder = self.cache / "headroom-replay"
-        with locked(self.cache / "headroom-replay.lock"):
-            if not folder.exists():
-                unpack(ARCHIVE, folder)
-        return folder
+    name, archive = "headroom-replay", ARCHIVE
 
 
 @dataclass

@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 from harness import BUILD, Recording
 from harness.backend import FAKE_CUDA_LIB
+from harness.late_loading import load_late
 from harness.replay import Replay
 from headroom_recordings import said
 
@@ -124,20 +125,8 @@ def test_a_library_that_is_loaded_late_and_asked_by_dlsym(standin, tmp_path):
 
 
 def test_a_constructor_may_wait_for_a_call_that_finds_the_library_new(standin, tmp_path):
-    script = """
-import ctypes, signal, sys
-driver, context = ctypes.CDLL(sys.argv[1] + "/libcuda.so.1"), ctypes.c_void_p()
-driver.cuInit(0)
-driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
-driver.cuCtxSetCurrent(context)
-driver.cuMemAlloc_v2(ctypes.byref(ctypes.c_void_p()), 1)
-signal.alarm(20)
-ctypes.CDLL(sys.argv[2])
-print("loaded")
-"""
     library = BUILD / "tests" / "headroom" / "libwaiting_constructor.so"
-    command = sys.executable, "-c", script, FAKE_CUDA_LIB, library
-    assert standin.attrib("run", "-o", tmp_path / "a.attrib", *command).stdout == "loaded\n"
+    assert load_late(standin, library, tmp_path) == "loaded\n"
 
 
 def test_a_count_beyond_64_bits_still_adds_up(recorded, tmp_path):

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 from harness import BUILD, Recording, line_of
-from harness.backend import locked
-from harness.replay import Replay, unpack
+from harness.replay import Replay
 
 ARCHIVE = Path(__file__).with_name("recordings.tar.xz")
 MIB = 1 << 20
@@ -13,12 +12,7 @@ EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 
 
 class MemoryReplay(Replay):
-    def unpacked(self):
-        folder = self.cache / "memory-replay"
-        with locked(self.cache / "memory-replay.lock"):
-            if not folder.exists():
-                unpack(ARCHIVE, folder)
-        return folder
+    name, archive = "memory-replay", ARCHIVE
 
 
 def sequence(standin, words, **options):

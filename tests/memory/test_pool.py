@@ -5,6 +5,7 @@ import sys
 import pytest
 from harness import BUILD, REPO, Recording
 from harness.backend import FAKE_CUDA_LIB
+from harness.late_loading import load_late
 from memory_recordings import MIB, at, by_line, lines, memory
 
 PROGRAM = BUILD / "tests" / "memory" / "program"
@@ -76,18 +77,4 @@ def test_the_end_of_a_script_is_before_python_frees_its_objects(standin, tmp_pat
 
 
 def test_a_constructor_may_wait_for_a_thread_that_makes_the_pool_grow(standin, tmp_path):
-    script = """
-import ctypes, signal, sys
-driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
-driver.cuInit(0)
-driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
-driver.cuCtxSetCurrent(context)
-driver.cuMemAlloc_v2(ctypes.byref(ctypes.c_void_p()), 1)
-signal.alarm(20)
-ctypes.CDLL(sys.argv[1])
-print("loaded")
-"""
-    command = [sys.executable, "-c", script, PROGRAM.with_name("libconstructor.so")]
-    env = {"LD_LIBRARY_PATH": FAKE_CUDA_LIB}
-    result = standin.attrib("run", "-o", tmp_path / "a.attrib", *command, env=env)
-    assert result.stdout == "loaded\n"
+    assert load_late(standin, PROGRAM.with_name("libconstructor.so"), tmp_path) == "loaded\n"
