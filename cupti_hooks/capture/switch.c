@@ -5,6 +5,7 @@
 
 #include "cupti_hooks/capture/capture_range.h"
 #include "cupti_hooks/capture/launchers.h"
+#include "cupti_hooks/capture/right_of_way.h"
 #include "cupti_hooks/format/environment.h"
 #include "cupti_hooks/graphs/graphs.h"
 #include "cupti_hooks/health/runtime_release.h"
@@ -131,10 +132,12 @@ static void wake(bool wants_records)
 	if (stage == TRACING || pthread_mutex_timedlock(&mutex, &deadline) != 0)
 		return;
 	if (wants_records && !is_off() && !start_is_due && !start_failed &&
-	    spool_state == SPOOL_OPEN)
+	    spool_state == SPOOL_OPEN) {
+		RIGHT_OF_WAY;
 		start_failed = !trace();
-	else if (!wants_records)
+	} else if (!wants_records) {
 		follow_capture();
+	}
 	pthread_mutex_unlock(&mutex);
 }
 
@@ -257,6 +260,7 @@ static void rise(void)
 	disarm();
 	if (is_finalizing())
 		return;
+	RIGHT_OF_WAY;
 	start_failed = !capture_range_is_over() && !rise_as_needed();
 	if (start_is_due && !start_failed)
 		capture_range_pause(false);
@@ -265,7 +269,8 @@ static void rise(void)
 
 bool switch_step(void)
 {
-	launchers_may_be_coming();
+	if (is_off() && stage != DETACHED)
+		launchers_may_be_coming(); /* or the first wait would find the number new */
 	pthread_mutex_lock(&mutex);
 	if (start_is_due || is_behind())
 		rise();

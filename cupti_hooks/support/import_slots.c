@@ -4,6 +4,25 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static int copy_if_named(struct dl_phdr_info *module, size_t size, void *context)
+{
+	(void)size;
+	struct dl_phdr_info *found = context;
+	if (strncmp(basename(module->dlpi_name), found->dlpi_name, strlen(found->dlpi_name)) != 0)
+		return false;
+	*found = (struct dl_phdr_info){.dlpi_addr = module->dlpi_addr,
+				       .dlpi_name = module->dlpi_name,
+				       .dlpi_phdr = module->dlpi_phdr,
+				       .dlpi_phnum = module->dlpi_phnum};
+	return true;
+}
+
+bool import_slots_find_module(const char *prefix, struct dl_phdr_info *found)
+{
+	found->dlpi_name = prefix;
+	return dl_iterate_phdr(copy_if_named, found);
+}
+
 static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *module, uint32_t type)
 {
 	for (size_t i = 0; i < module->dlpi_phnum; i++)

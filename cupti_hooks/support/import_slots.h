@@ -6,6 +6,9 @@
 
 #include "cupti_hooks/support/base.h"
 
+/* The first loaded file whose name begins with `prefix`. Needs FORKS_HELD_OFF. */
+bool import_slots_find_module(const char *prefix, struct dl_phdr_info *found);
+
 /* Safe for a module that is still being loaded. */
 bool import_slots_has(const struct dl_phdr_info *module, const char *symbol);
 /* Returns whether `module` had a slot for `symbol`. */

@@ -91,19 +91,6 @@ static void on_refusal(int64_t bytes, size_t allocated, size_t reserved, struct 
 	journal_write(&block.head);
 }
 
-static int is_allocator(struct dl_phdr_info *module, size_t size, void *found)
-{
-	(void)size;
-	const char *slash = strrchr(module->dlpi_name, '/');
-	if (strcmp(slash ? slash + 1 : module->dlpi_name, LIBRARY) != 0)
-		return false;
-	*(struct dl_phdr_info *)found = (struct dl_phdr_info){.dlpi_addr = module->dlpi_addr,
-							      .dlpi_name = module->dlpi_name,
-							      .dlpi_phdr = module->dlpi_phdr,
-							      .dlpi_phnum = module->dlpi_phnum};
-	return true;
-}
-
 /* Then each tensor is a block of the driver's, and none is reported. */
 static bool is_caching_off(void)
 {
@@ -117,7 +104,7 @@ static bool find_allocator(struct dl_phdr_info *module)
 {
 	/* Only their stacks tell the pool's segments from the program's own blocks. */
 	return !has_tried && memory_mode != MEMORY_OFF && unwind_is_loaded() && !is_caching_off() &&
-	       dl_iterate_phdr(is_allocator, module);
+	       import_slots_find_module(LIBRARY, module);
 }
 
 bool tensors_can_attach(void)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import struct
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -260,7 +261,26 @@ def test_many_switches_beside_launching_threads_and_graph_replays(
     assert document["totals"]["untimed"] == document["totals"]["dropped"] == 0
 
 
-def test_cupti_starts_afresh_beside_threads_that_began_while_it_was_off(backend, tmp_path):
+def test_a_start_gets_past_launches_that_always_overlap(standin, tmp_path):
+    with serving(standin, tmp_path, "--paused", env={"FAKE_CUDA_LAUNCH_US": 5000}) as server:
+        server.do("storm", 8)
+        assert "recording 1 process" in server.switch("start")
+        server.do("rest")
+        server.do("first", 3)
+        assert launches_by_site(server.finish())["first"] == 3
+
+
+def test_a_start_outwaits_a_launch_that_is_slow_to_return(standin, tmp_path):
+    with serving(standin, tmp_path, "--paused", env={"FAKE_CUDA_LAUNCH_US": 2_500_000}) as server:
+        with ThreadPoolExecutor() as pool:
+            pool.submit(server.do, "outside", 1)
+            assert "recording 1 process" in server.switch("start")
+        server.do("first", 1)
+        assert launches_by_site(server.finish())["first"] == 1
+
+
+def test_cupti_starts_afresh_beside_threads_that_began_while_it_was_off(timed_backend, tmp_path):
+    backend = timed_backend  # on a shared GPU the threads wait, which leaves CUPTI a way in
     with serving(backend, tmp_path, "--paused", "--keep", "1s") as server:
         for _ in range(40 if backend.is_gpu else 2):
             server.do("storm", 8 if backend.is_gpu else 2)

@@ -58,6 +58,7 @@ CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc
 				 subscriber.name);
 		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 	}
+	fake_driver_await_break_in_launches();
 	snprintf(subscriber.name, sizeof subscriber.name, "%s",
 		 params && params->subscriberName ? params->subscriberName : "");
 	subscriber.callback = callback;

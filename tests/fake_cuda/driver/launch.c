@@ -1,5 +1,7 @@
 /* Kernel launches. What a kernel does is scripted by its name, as README.md lists. */
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/fake_cuda/driver/driver.h"
 
@@ -44,6 +46,30 @@ struct operation kernel_operation(CUfunction function, const CUlaunchConfig *con
 	return kernel;
 }
 
+/* Prefers readers, as the real driver's does. */
+static pthread_rwlock_t context_lock = PTHREAD_RWLOCK_INITIALIZER;
+static useconds_t launch_us;
+
+__attribute__((constructor)) static void choose_launch_time(void)
+{
+	launch_us = setting("FAKE_CUDA_LAUNCH_US", 0);
+}
+
+static void linger_in_launch(void)
+{
+	if (!launch_us)
+		return;
+	pthread_rwlock_rdlock(&context_lock);
+	usleep(launch_us);
+	pthread_rwlock_unlock(&context_lock);
+}
+
+void fake_driver_await_break_in_launches(void)
+{
+	pthread_rwlock_wrlock(&context_lock);
+	pthread_rwlock_unlock(&context_lock);
+}
+
 static CUresult launch(CUfunction function, const CUlaunchConfig *config, void **args)
 {
 	const uint64_t threads =
@@ -52,6 +78,7 @@ static CUresult launch(CUfunction function, const CUlaunchConfig *config, void *
 		return CUDA_ERROR_INVALID_VALUE;
 	function_load(function); /* lazily: after the ENTER callback of the first launch */
 	const struct operation kernel = kernel_operation(function, config, args);
+	linger_in_launch();
 	return stream_submit(config->hStream, &kernel);
 }
 
