@@ -13,7 +13,7 @@
 
 constexpr int NODES = 4;
 
-static cudaStream_t stream;
+static cudaStream_t stream, aside;
 static std::vector<cudaGraphExec_t> graphs;
 static std::vector<std::thread> workers;
 static std::atomic<bool> is_busy;
@@ -38,6 +38,24 @@ static void second(long count)
 {
 	for (long i = 0; i < count; i++)
 		spin<<<1, 1, 0, stream>>>(10 * US); // site: second
+}
+
+// It stands for a kernel that waits for the host's next step, such as a receive.
+static void linger(long milliseconds)
+{
+	int count;
+	check(cudaGetDeviceCount(&count));
+	check(cudaSetDevice(count - 1));
+	aside = create_stream();
+	spin<<<1, 1, 0, aside>>>(milliseconds * MS); // site: linger
+	check(cudaSetDevice(0));
+}
+
+// Fails if something has waited for that kernel already.
+static void outlast()
+{
+	check(cudaStreamQuery(aside) != cudaErrorNotReady);
+	check(cudaStreamSynchronize(aside));
 }
 
 static void replay(long number)
@@ -144,6 +162,10 @@ static void obey(const char *order, long number)
 		first(number);
 	else if (strcmp(order, "second") == 0)
 		second(number);
+	else if (strcmp(order, "linger") == 0)
+		linger(number);
+	else if (strcmp(order, "outlast") == 0)
+		outlast();
 	else if (strcmp(order, "range") == 0)
 		in_range(number);
 	else if (strcmp(order, "outside") == 0)

@@ -1,8 +1,8 @@
-/* Lets CUPTI attach beside threads that launch without a break.
+/* Lets CUPTI attach and detach beside threads that launch without a break.
  *
- * A launch holds a lock of the driver's for reading, and cuptiSubscribe needs it for writing. The
- * lock prefers readers, so CUPTI would wait for as long as launches overlap. It has no callbacks
- * yet by which to hold them, so the hook steps into the driver's calls of the C library. */
+ * A launch holds a lock of the driver's for reading, and cuptiSubscribe and cuptiFinalize need it
+ * for writing. The lock prefers readers, so CUPTI would wait for as long as launches overlap. There
+ * are no callbacks by which to hold them, so the hook steps into the driver's calls of libc. */
 #pragma once
 
 #include "cupti_hooks/support/base.h"

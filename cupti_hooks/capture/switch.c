@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "cupti_hooks/capture/capture_range.h"
+#include "cupti_hooks/capture/gpu_idle.h"
 #include "cupti_hooks/capture/launchers.h"
 #include "cupti_hooks/capture/right_of_way.h"
 #include "cupti_hooks/format/environment.h"
@@ -26,7 +27,7 @@ enum stage {
 	STOPPING, /* the recorded calls run out */
 	DRAINING, /* records are off, and the last ones come in */
 	CLOSING,  /* frequent calls are passed over, and the open ones run out */
-	ARMED,    /* the next call that has waited for the GPU finalizes CUPTI */
+	ARMED,    /* the next wait that leaves the GPUs idle finalizes CUPTI */
 	DISARMING,
 	FINALIZING,
 };
@@ -132,12 +133,10 @@ static void wake(bool wants_records)
 	if (stage == TRACING || pthread_mutex_timedlock(&mutex, &deadline) != 0)
 		return;
 	if (wants_records && !is_off() && !start_is_due && !start_failed &&
-	    spool_state == SPOOL_OPEN) {
-		RIGHT_OF_WAY;
+	    spool_state == SPOOL_OPEN)
 		start_failed = !trace();
-	} else if (!wants_records) {
+	else if (!wants_records)
 		follow_capture();
-	}
 	pthread_mutex_unlock(&mutex);
 }
 
@@ -173,7 +172,8 @@ bool switch_start(attach_function *attach_now, void (*after_first_records)(void)
 
 static bool can_finalize(void)
 {
-	return !samples_kernels && cupti_can_stop_records_safely() && cupti.Finalize;
+	return !samples_kernels && cupti_can_stop_records_safely() && cupti.Finalize &&
+	       driver.CtxRecordEvent;
 }
 
 static bool work_bars_finalizing(void)
@@ -309,17 +309,21 @@ bool switch_has_rested(void)
 	return has_rested;
 }
 
-/* CUPTI's manual asks for the exit of a driver call. Finalizing waits for the GPU, so it is one at
- * which the program has just waited itself. */
-static void finalize_after(const struct api *api)
+static void finalize(void)
 {
-	if (!api->blocking || work_bars_finalizing() || launchers_may_be_coming() ||
-	    !advance(ARMED, FINALIZING))
-		return;
-	int saved_errno = errno;
+	RIGHT_OF_WAY;
 	cupti.Finalize();
+}
+
+/* CUPTI's manual asks for the exit of a driver call. Finalizing waits for all work on the GPUs,
+ * which may wait for this very thread, so there must be none. */
+static void finalize_after(const struct api *api, CUcontext context)
+{
+	if (!api->blocking || stage != ARMED || work_bars_finalizing() ||
+	    launchers_may_be_coming() || !gpus_are_idle(context) || !advance(ARMED, FINALIZING))
+		return;
+	finalize();
 	finalized_ns = clock_ns(CLOCK_MONOTONIC);
-	errno = saved_errno;
 	stage = DETACHED;
 }
 
@@ -333,7 +337,7 @@ bool switch_takes_call(const struct api *api, const CUpti_CallbackData *data)
 	if (!switch_takes_event())
 		return is_entry && api_is_frequent(api);
 	if (!is_entry)
-		finalize_after(api);
+		finalize_after(api, data->context);
 	return true;
 }
 

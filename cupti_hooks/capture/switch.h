@@ -7,9 +7,10 @@
  * The last range of a capture count ends as a stop does. After any other range CUPTI stays on: the
  * hook would be blind to graphs, blocks and cuProfilerStart while it restarted.
  *
- * Three things were seen with CUPTI 13.0, beside other threads that launch. A finalize, or the next
- * attach, hangs now and then. Once graphs have run, the two fault the device. And after callbacks
- * have been turned off and on, kernels bear other calls' correlation ids. So none is risked. */
+ * Finalizing waits for all work on the GPUs, and only beside one launching thread can the hook know
+ * that there is none. Two more things were seen with CUPTI 13.0. Once graphs have run, a finalize
+ * and the next attach fault the device. And after callbacks have been turned off and on beside
+ * launching threads, kernels bear other calls' correlation ids. So none of this is risked. */
 #pragma once
 
 #include "cupti_hooks/format/control.h"

@@ -48,6 +48,13 @@ static void load_driver(void)
 	LOAD(GraphMemFreeNodeGetParams);
 	LOAD(CtxPushCurrent_v2);
 	LOAD(CtxPopCurrent_v2);
+	LOAD(DevicePrimaryCtxGetState);
+	LOAD(DevicePrimaryCtxRetain);
+	LOAD(DevicePrimaryCtxRelease_v2);
+	LOAD(EventCreate);
+	LOAD(CtxRecordEvent);
+	LOAD(EventQuery);
+	LOAD(EventDestroy_v2);
 	LOAD(KernelGetFunction);
 	LOAD(MemAlloc_v2);
 	LOAD(MemsetD8Async);

@@ -77,10 +77,18 @@ struct driver_library {
 	CUresult (*DeviceGetGraphMemAttribute)(CUdevice, CUgraphMem_attribute, void *);
 	CUresult (*GraphMemAllocNodeGetParams)(CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS *);
 	CUresult (*GraphMemFreeNodeGetParams)(CUgraphNode, CUdeviceptr *);
-	/* These two serve to read a new context's memory before the program makes it current. */
+	/* These two serve to read a context that is not the current one. */
 	CUresult (*CtxPushCurrent_v2)(CUcontext);
 	CUresult (*CtxPopCurrent_v2)(CUcontext *);
-	/* The functions above only read. Those below serve only to time parent kernels. */
+	/* The functions above only read. The next serve only to tell that the GPUs are idle. */
+	CUresult (*DevicePrimaryCtxGetState)(CUdevice, unsigned *, int *);
+	CUresult (*DevicePrimaryCtxRetain)(CUcontext *, CUdevice);
+	CUresult (*DevicePrimaryCtxRelease_v2)(CUdevice);
+	CUresult (*EventCreate)(CUevent *, unsigned);
+	CUresult (*CtxRecordEvent)(CUcontext, CUevent);
+	CUresult (*EventQuery)(CUevent);
+	CUresult (*EventDestroy_v2)(CUevent);
+	/* And these only to time parent kernels. */
 	CUresult (*KernelGetFunction)(CUfunction *, CUkernel);
 	CUresult (*MemAlloc_v2)(CUdeviceptr *, size_t);
 	CUresult (*MemsetD8Async)(CUdeviceptr, unsigned char, size_t, CUstream);

@@ -53,6 +53,7 @@ struct tool {
 
 void fake_driver_attach(const struct tool *tool);
 void fake_driver_await_break_in_launches(void);
+void fake_driver_await_gpus(void);
 bool fake_driver_serializes_kernels(void);
 bool fake_driver_has_faulted(void);
 bool fake_driver_is_loading(void);

@@ -306,3 +306,21 @@ def test_cupti_is_not_finalized_as_threads_begin(standin, tmp_path):
         server.do("rest")
         wait_until(server.has_finalized_cupti)
         server.finish()
+
+
+@pytest.mark.parametrize("devices", [1, 2])
+def test_a_stop_does_not_make_the_program_wait_for_its_other_kernels(
+    timed_backend, tmp_path, devices
+):
+    with serving(timed_backend, tmp_path, env={"FAKE_CUDA_DEVICES": devices}) as server:
+        server.do("first", 1)
+        server.switch("stop")
+        server.do("linger", 3000)
+        for _ in range(10):
+            time.sleep(0.03)
+            server.do("first", 1)
+        server.do("outlast")
+        assert timed_backend.is_gpu or server.has_finalized_cupti()
+        server.switch("start")
+        server.do("first", 2)
+        assert launches_by_site(server.finish()) == {"first": 3}

@@ -101,6 +101,7 @@ CUptiResult cuptiGetCallbackState(uint32_t *enable, CUpti_SubscriberHandle handl
 
 CUptiResult cuptiFinalize(void)
 {
+	fake_driver_await_gpus();
 	const char *mark = getenv("FAKE_CUPTI_FINALIZED");
 	FILE *file = mark ? fopen(mark, "we") : NULL;
 	if (file)

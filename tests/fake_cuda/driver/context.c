@@ -48,6 +48,12 @@ static CUresult context_wait(CUcontext context)
 	return wait_until(free_at_ns);
 }
 
+void fake_driver_await_gpus(void)
+{
+	for (int device = 0; device < MAX_DEVICES; device++)
+		context_wait(&primary[device]);
+}
+
 static CUresult context_end(CUcontext context)
 {
 	context_wait(context);
@@ -64,6 +70,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
 	*context = &primary[device];
 	TRACED(cuDevicePrimaryCtxRetain, context_start(*context, device), context, device);
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_active)
+{
+	LOCKED;
+	*flags = 0;
+	*is_active = primary[device].id != 0;
+	return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)

@@ -241,6 +241,13 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
 	TRACED(cuEventRecord, event_record(event, stream), event, stream);
 }
 
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+	LOCKED;
+	event->instant_ns = context->free_at_ns;
+	return sticky_error();
+}
+
 CUresult cuEventQuery(CUevent event)
 {
 	TRACED(cuEventQuery, query(event->instant_ns), event);
