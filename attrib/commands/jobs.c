@@ -158,10 +158,12 @@ static bool check_answers(const char *label, const struct control_answers *answe
 		return error_set(err, "%s cannot record. `attrib report %s` says why",
 				 processes(answers->by_state[CONTROL_BROKEN]).text, label);
 	return !answers->missing ||
-	       error_set(err,
-			 "%s gave no answer in %d s, as happens when one is suspended. The request "
-			 "stands, and is obeyed when it runs again",
-			 processes(answers->missing).text, ANSWER_PATIENCE_US / G_USEC_PER_SEC);
+	       error_set(
+		       err,
+		       "%s gave no answer in %d s, as happens when one is suspended%s. The request "
+		       "stands, and is obeyed as soon as it can be",
+		       processes(answers->missing).text, ANSWER_PATIENCE_US / G_USEC_PER_SEC,
+		       records ? ", or its GPU has long work to finish first" : "");
 }
 
 int jobs_switch(const struct switch_settings *settings, int operand_count, char *const *operands,
