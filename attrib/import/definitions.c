@@ -548,4 +548,5 @@ void definitions_carry(struct definitions *definitions, struct carry *carry)
 	carry_rows(definitions, carry, SPOOL_KERNEL, TABLE_KERNELS);
 	carry_rows(definitions, carry, SPOOL_THREAD, TABLE_THREADS);
 	carry_rows(definitions, carry, SPOOL_STREAM, TABLE_STREAMS);
+	xla_programs_carry(definitions->xla, carry);
 }

@@ -13,9 +13,10 @@ from harness import ATTRIB, REPO, attrib, environment
 from harness.spool import HEADER_BYTES, records
 from serving import serving, wait_until
 
-sys.path += [str(REPO / "tests" / folder) for folder in ("headroom", "memory")]
+sys.path += [str(REPO / "tests" / folder) for folder in ("headroom", "memory", "python")]
 
 from headroom_recordings import HeadroomReplay  # noqa: E402
+from interpreters import PROGRAMS, record  # noqa: E402
 from memory_recordings import MemoryReplay  # noqa: E402
 
 PIECES = 4
@@ -113,6 +114,11 @@ def test_a_real_recording_of_tensors(shared_folder, tmp_path):
 
 def test_a_real_recording_of_products(shared_folder, tmp_path):
     recording = HeadroomReplay(shared_folder).record("torch_products")
+    check_segments_change_nothing(recording.spool, tmp_path)
+
+
+def test_a_jitted_function_that_is_called_from_a_new_line(standin, tmp_path):
+    recording = record(standin, tmp_path, sys.executable, PROGRAMS / "xla_program.py", keep=True)
     check_segments_change_nothing(recording.spool, tmp_path)
 
 

@@ -31,6 +31,8 @@ def test_each_operation_has_its_lines(recording):
         "gradient": "4",
         "buffered": "6",
         "cached": "~8",
+        "first_partial": "11",
+        "second_partial": "11",
         "placeless": f"~{call}",
         "garbled": f"~{call}",
         **{

@@ -48,6 +48,41 @@ void xla_programs_destroy(struct xla_programs *programs)
 	g_free(programs);
 }
 
+/* Callers are only compared, by file and line. `title` is NULL when loading. */
+static void carry_callers(struct xla_programs *programs, struct carry *carry, const char *title)
+{
+	GArray *callers = title ? g_array_ref(g_hash_table_lookup(programs->callers, title))
+				: g_array_new(false, true, sizeof(struct origin_frame));
+	bool has_lines = g_hash_table_contains(programs->with_lines, callers);
+
+	carry_string(carry, &title);
+	CARRY(carry, has_lines);
+	g_array_set_size(callers, carry_count(carry, callers->len));
+	for (guint i = 0; i < callers->len; i++) {
+		struct origin_frame *frame = &g_array_index(callers, struct origin_frame, i);
+
+		carry_string(carry, &frame->file);
+		CARRY(carry, frame->line);
+		frame->file = origin_intern(frame->file);
+	}
+	if (carry_is_loading(carry) && title) {
+		g_hash_table_insert(programs->callers, g_strdup(title), g_array_ref(callers));
+		if (has_lines)
+			g_hash_table_add(programs->with_lines, callers);
+	}
+	g_array_unref(callers);
+}
+
+void xla_programs_carry(struct xla_programs *programs, struct carry *carry)
+{
+	guint count;
+	g_autofree const char **titles =
+		(const char **)g_hash_table_get_keys_as_array(programs->callers, &count);
+
+	for (size_t i = 0, all = carry_count(carry, count); i < all; i++)
+		carry_callers(programs, carry, carry_is_loading(carry) ? NULL : titles[i]);
+}
+
 /* From a title such as "XlaModule:#hlo_module=jit_step,program_id=7#". Empty if it is not there. */
 static char *field_of(const char *title, const char *key)
 {

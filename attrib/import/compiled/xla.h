@@ -7,6 +7,7 @@
 #pragma once
 
 #include "attrib/import/compiled/origin.h"
+#include "attrib/profile/carry.h"
 
 /* A spool_xla_operation. Any member may be NULL. */
 struct xla_operation {
@@ -17,6 +18,8 @@ struct xla_programs;
 
 struct xla_programs *xla_programs_create(void);
 void xla_programs_destroy(struct xla_programs *programs);
+/* What their first runs have told. The strings are seen again. */
+void xla_programs_carry(struct xla_programs *programs, struct carry *carry);
 
 /* For all of a spool's strings, before any origin. They tell which programs the process compiled,
  * and so which it took from a cache. */

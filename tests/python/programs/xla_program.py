@@ -56,17 +56,26 @@ def cosine(name):
         cuda.cuLaunchKernel(kernel(name), *ON_STREAM)
 
 
+def partial(name, caller):
+    """Only its first call tells where its own frames begin."""
+    with program("jit__unknown", caller), operation("mul", at(1, 11, "scale", "mul")):
+        cuda.cuLaunchKernel(kernel(name), *ON_STREAM)
+
+
 # These stand for JAX, whose frames are library code.
-for function in (run, step, cosine):
+for function in (run, step, cosine, partial):
     function.__code__ = function.__code__.replace(co_filename="/env/site-packages/jax/_src/pjit.py")
 
-with pushed("XlaCompile:#module=jit_step,program_id=1#"):
-    pass
+for module in ("jit_step", "jit__unknown"):
+    with pushed(f"XlaCompile:#module={module},program_id=1#"):
+        pass
+partial("first_partial", partial_caller := first_call())
 step(first_call())  # the call
 COSINE_LINE = sys._getframe().f_lineno + 1
 cosine("first_cosine")
 cosine("second_cosine")
 with program("jit_cached", at(0, 999, "main")):
     run("cached", at(1, 8, "cached", "exp"))
+partial("second_partial", partial_caller)
 cuda.cuLaunchKernel(kernel("afterwards"), *ON_STREAM)
 cuda.cuStreamSynchronize(stream)
