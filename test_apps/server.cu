@@ -103,6 +103,32 @@ static cudaGraphExec_t capture(cudaStream_t into, bool is_early)
 	return executable;
 }
 
+// A capture that stays open from one order to the next.
+static void extend_capture(long count)
+{
+	if (!aside) {
+		aside = create_stream();
+		check(cudaStreamBeginCapture(aside, cudaStreamCaptureModeRelaxed));
+	}
+	for (long i = 0; i < count; i++)
+		tick<<<1, 1, 0, aside>>>(); // site: open node
+}
+
+static void end_capture()
+{
+	cudaGraph_t graph;
+	check(cudaStreamEndCapture(aside, &graph));
+}
+
+static void only_wait()
+{
+	cudaStream_t own = create_stream();
+	while (is_busy) {
+		check(cudaStreamSynchronize(own));
+		usleep(1000);
+	}
+}
+
 static void storm()
 {
 	cudaStream_t own = create_stream();
@@ -174,6 +200,12 @@ static void obey(const char *order, long number)
 		decompress(number);
 	else if (strcmp(order, "capture") == 0)
 		graphs.push_back(capture(stream, graphs.empty()));
+	else if (strcmp(order, "extend") == 0)
+		extend_capture(number);
+	else if (strcmp(order, "end") == 0)
+		end_capture();
+	else if (strcmp(order, "waiters") == 0)
+		start(number, only_wait);
 	else if (strcmp(order, "replay") == 0)
 		replay(number);
 	else if (strcmp(order, "storm") == 0)

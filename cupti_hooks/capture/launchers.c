@@ -28,6 +28,11 @@ bool launchers_are_several(void)
 	return backward_threads > 1 || other_threads > 1;
 }
 
+bool launchers_are_elsewhere(void)
+{
+	return !counted_in && backward_threads + other_threads > 0;
+}
+
 bool launchers_may_be_coming(void)
 {
 	static _Atomic nlink_t known_links;

@@ -29,17 +29,34 @@ static int lock_to_read(pthread_rwlock_t *lock)
 	return pthread_rwlock_rdlock(lock);
 }
 
+static int try_to_write(pthread_rwlock_t *lock, int64_t patience_ns)
+{
+	struct timespec deadline = timespec_of(now_ns() + patience_ns);
+	return pthread_rwlock_timedwrlock(lock, &deadline);
+}
+
+static int try_ahead_of_readers(pthread_rwlock_t *lock)
+{
+	pthread_mutex_lock(&turnstile);
+	wanted = lock;
+	int result = try_to_write(lock, WRITER_PATIENCE_NS);
+	wanted = NULL;
+	pthread_mutex_unlock(&turnstile);
+	return result;
+}
+
+/* While a reader is slow to leave, the others get ever longer spells at full speed. */
 static int lock_to_write(pthread_rwlock_t *lock)
 {
 	if (!has_precedence)
 		return pthread_rwlock_wrlock(lock);
-	pthread_mutex_lock(&turnstile);
-	wanted = lock;
-	struct timespec deadline = timespec_of(now_ns() + WRITER_PATIENCE_NS);
-	int result = pthread_rwlock_timedwrlock(lock, &deadline);
-	wanted = NULL;
-	pthread_mutex_unlock(&turnstile);
-	return result == ETIMEDOUT ? pthread_rwlock_wrlock(lock) : result;
+	int result = ETIMEDOUT;
+	for (int64_t spell_ns = WRITER_PATIENCE_NS; result == ETIMEDOUT; spell_ns *= 2) {
+		result = try_ahead_of_readers(lock);
+		if (result == ETIMEDOUT)
+			result = try_to_write(lock, spell_ns);
+	}
+	return result;
 }
 
 static void redirect(lock_function *to_read, lock_function *to_write)

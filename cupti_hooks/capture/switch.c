@@ -28,6 +28,7 @@ enum stage {
 	DRAINING, /* records are off, and the last ones come in */
 	CLOSING,  /* frequent calls are passed over, and the open ones run out */
 	ARMED,    /* the next wait that leaves the GPUs idle finalizes CUPTI */
+	PROBING,  /* whether they are */
 	DISARMING,
 	FINALIZING,
 };
@@ -50,15 +51,18 @@ static bool advance(enum stage from, enum stage to)
 	return atomic_compare_exchange_strong(&stage, &from, to);
 }
 
-/* Whoever finds it disarmed must find the subscription active, or would take it for lost. */
+/* Whoever finds it disarmed must find the subscription active, or would take it for lost. A probe
+ * is waited for, since it would spoil a capture that the caller is about to begin. */
 static void disarm(void)
 {
-	if (advance(ARMED, DISARMING)) {
+	for (enum stage now; (now = stage) >= ARMED && now <= DISARMING;) {
+		if (!advance(ARMED, DISARMING)) {
+			sched_yield();
+			continue;
+		}
 		subscription_mark_resumed();
 		stage = CLOSING;
 	}
-	while (stage == DISARMING)
-		sched_yield();
 }
 
 static bool is_finalizing(void)
@@ -319,9 +323,14 @@ static void finalize(void)
  * which may wait for this very thread, so there must be none. */
 static void finalize_after(const struct api *api, CUcontext context)
 {
-	if (!api->blocking || stage != ARMED || work_bars_finalizing() ||
-	    launchers_may_be_coming() || !gpus_are_idle(context) || !advance(ARMED, FINALIZING))
+	if (!api->blocking || work_bars_finalizing() || launchers_are_elsewhere() ||
+	    launchers_may_be_coming() || !advance(ARMED, PROBING))
 		return;
+	if (!gpus_are_idle(context)) {
+		stage = ARMED;
+		return;
+	}
+	stage = FINALIZING;
 	finalize();
 	finalized_ns = clock_ns(CLOCK_MONOTONIC);
 	stage = DETACHED;
@@ -344,5 +353,5 @@ bool switch_takes_call(const struct api *api, const CUpti_CallbackData *data)
 bool switch_takes_event(void)
 {
 	enum stage now = stage;
-	return now == ARMED || now == FINALIZING || now == DETACHED;
+	return now == ARMED || now == PROBING || now == FINALIZING || now == DETACHED;
 }

@@ -58,6 +58,7 @@ static void node_created(struct thread *thread, const CUpti_GraphData *graph)
 {
 	const struct open_call *call = &thread->call;
 	struct spool_node node = node_record(thread, SPOOL_NODE_CREATED);
+	are_in_use = true; /* the capture may have begun while CUPTI was off */
 	node.node = node_id(graph->node);
 	node.graph = graph_id(graph->graph);
 	if (call->api && graphs_node_is_implicit(call, graph->graph)) {

@@ -13,6 +13,7 @@ SITES = {
 }
 NODES = 4
 FINALIZED = "finalized"
+SETTLING_S = 0.15  # after a stop, for the number of threads to count as settled
 
 
 def wait_until(condition, timeout_s=60):
@@ -48,6 +49,10 @@ class Server:
         """Waits for the GPU, after which the hook may do so. Only the stand-in tells."""
         self.do("outside", 0)
         return self.profile.with_name(FINALIZED).exists()
+
+    def keeps_cupti_on(self):
+        time.sleep(SETTLING_S)
+        return not self.has_finalized_cupti()
 
     def launches(self, *options):
         return launches_by_site(report(self.profile, *options))

@@ -18,7 +18,7 @@ def test_cupti_stays_on_between_ranges(standin, tmp_path, kind):
     with serving(standin, tmp_path, "--capture-range", kind) as server:
         server.do("range", 10)
         dawdle(server, standin)
-        assert not server.has_finalized_cupti()
+        assert server.keeps_cupti_on()
         server.do("range", 10)
         assert launches_by_site(server.finish()) == {"first": 20}
 

@@ -55,18 +55,19 @@ __attribute__((constructor)) static void choose_launch_time(void)
 	launch_us = setting("FAKE_CUDA_LAUNCH_US", 0);
 }
 
-static void linger_in_launch(void)
+static void linger_in_launch(uint64_t kernel_ns)
 {
 	if (!launch_us)
 		return;
 	pthread_rwlock_rdlock(&context_lock);
-	usleep(launch_us);
+	usleep(launch_us + kernel_ns / 1000);
 	pthread_rwlock_unlock(&context_lock);
 }
 
 void fake_driver_await_break_in_launches(void)
 {
-	pthread_rwlock_wrlock(&context_lock);
+	if (pthread_rwlock_wrlock(&context_lock) != 0)
+		abort();
 	pthread_rwlock_unlock(&context_lock);
 }
 
@@ -78,7 +79,7 @@ static CUresult launch(CUfunction function, const CUlaunchConfig *config, void *
 		return CUDA_ERROR_INVALID_VALUE;
 	function_load(function); /* lazily: after the ENTER callback of the first launch */
 	const struct operation kernel = kernel_operation(function, config, args);
-	linger_in_launch();
+	linger_in_launch(kernel.duration_ns);
 	return stream_submit(config->hStream, &kernel);
 }
 
