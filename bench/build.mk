@@ -23,6 +23,7 @@ bench: all $(BENCH_INPUTS)
 .PHONY: bench-long-run
 bench-long-run: all $(BENCH)/libfloor.so $(BENCH)/launches
 	python3 bench/long_run.py --build $(BUILD) $(BENCH_OPTIONS)
+	python3 bench/python_switches.py --build $(BUILD)
 
 include bench/symbolize.mk
 include bench/scale.mk

@@ -22,7 +22,6 @@ SETUPS = {
     "none": None,
     "paused": ["--paused"],
     "after a stop": [],
-    "after a stop, with --no-memory": ["--no-memory"],
 }
 SETTLING_S = 0.5
 

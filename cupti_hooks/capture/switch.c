@@ -65,11 +65,15 @@ static void disarm(void)
 	}
 }
 
+bool switch_is_asleep(void)
+{
+	return stage == DETACHED && finalized_ns;
+}
+
 static bool is_finalizing(void)
 {
-	enum stage now = stage;
-	return now == FINALIZING || (now == DETACHED && was_attached &&
-				     clock_ns(CLOCK_MONOTONIC) - finalized_ns < SETTLING_NS);
+	return stage == FINALIZING ||
+	       (switch_is_asleep() && clock_ns(CLOCK_MONOTONIC) - finalized_ns < SETTLING_NS);
 }
 
 static bool is_off(void)

@@ -34,6 +34,10 @@ void switch_finish(void);
 /* Whether CUPTI's records have been off at any time, so that some launches have none. */
 bool switch_has_rested(void);
 
+/* From a finalize to the next start. The hook's redirections of other libraries then do as little
+ * as they can. */
+bool switch_is_asleep(void);
+
 extern _Atomic bool switch_is_going_down;
 /* While that is set: whether the hook must leave this driver call alone. */
 bool switch_takes_call(const struct api *api, const CUpti_CallbackData *data);

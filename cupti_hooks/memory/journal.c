@@ -21,6 +21,7 @@ static struct ring *ring; /* NULL if none was left, and the shared one serves */
 static bool has_asked_for_ring;
 static struct id_table held_back; /* key_of -> struct spool_block * */
 static uint32_t held_since_turn;
+static struct id_table freed_addresses; /* since the last block was added */
 
 void journal_read_environment(void)
 {
@@ -136,6 +137,8 @@ COLD static bool hold_back(const struct spool_block *block)
 void journal_add_block(const struct spool_block *block)
 {
 	pthread_mutex_lock(&lock);
+	if (UNLIKELY(freed_addresses.count))
+		id_table_clear(&freed_addresses);
 	if (LIKELY(capture_range_is_on()) || !hold_back(block))
 		append_after_held_back(&block->head);
 	pthread_mutex_unlock(&lock);
@@ -155,6 +158,17 @@ void journal_free_block(const struct spool_block_freed *freed)
 	if (LIKELY(!held_back.count) || !forget_held_back(freed))
 		append(&freed->head);
 	pthread_mutex_unlock(&lock);
+}
+
+bool journal_is_first_free(uint64_t address)
+{
+	struct id_key key = id_key_of_word(address);
+	pthread_mutex_lock(&lock);
+	bool is_first = !id_table_get(&freed_addresses, key);
+	if (is_first)
+		id_table_cache(&freed_addresses, key, 1, ID_TABLE_CACHE_ENTRIES);
+	pthread_mutex_unlock(&lock);
+	return is_first;
 }
 
 void journal_write(const struct spool_record *head)

@@ -28,6 +28,8 @@ uint16_t journal_device(uint32_t ordinal);
 void journal_set_detail(enum spool_detail detail);
 void journal_add_block(const struct spool_block *block);
 void journal_free_block(const struct spool_block_freed *freed);
+/* While new blocks are left out: only the first free at an address can be of a recorded one. */
+bool journal_is_first_free(uint64_t address);
 /* Any other record. The blocks that are held back go first. */
 void journal_write(const struct spool_record *head);
 

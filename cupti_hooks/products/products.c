@@ -1,5 +1,6 @@
 #include "cupti_hooks/products/products.h"
 
+#include "cupti_hooks/capture/switch.h"
 #include "cupti_hooks/output/definitions.h"
 #include "cupti_hooks/tracing/thread.h"
 
@@ -21,7 +22,7 @@ static _Atomic uint32_t latest_id;
 
 bool products_are_wanted(void)
 {
-	return !own.is_inside && LOAD_RELAXED(spool_state) == SPOOL_OPEN;
+	return !own.is_inside && LOAD_RELAXED(spool_state) == SPOOL_OPEN && !switch_is_asleep();
 }
 
 bool products_begin(struct spool_product *product)

@@ -1,6 +1,7 @@
 #include "cupti_hooks/torch/backward.h"
 
 #include "cupti_hooks/capture/capture_range.h"
+#include "cupti_hooks/capture/switch.h"
 #include "cupti_hooks/output/definitions.h"
 #include "cupti_hooks/python/frames.h"
 #include "cupti_hooks/torch/record_function.h"
@@ -105,18 +106,6 @@ static uint32_t stack_of_new_node(struct thread *thread)
 	return link_to(maker, stacks_capture(&thread->stacks));
 }
 
-uint64_t backward_number_node(void)
-{
-	uint64_t number = torch.next_number();
-	VISIT(visit);
-	if (visit.thread && LOAD_RELAXED(spool_state) == SPOOL_OPEN && !capture_range_is_paused()) {
-		uint64_t thread = record_function_thread();
-		STORE_RELAXED(*place_of(thread, number), (uint64_t)tag_of(thread, number) << 32 |
-								 stack_of_new_node(visit.thread));
-	}
-	return number;
-}
-
 static uint32_t find_forward(const struct record_function *record, int pass)
 {
 	int64_t number = record_function_number(record);
@@ -157,6 +146,37 @@ static void end_node(const struct record_function *record, void *context)
 	STORE_RELAXED(last_to_end_node, &own);
 }
 
+/* PyTorch is slower for each node while anyone listens. A node that is made while nobody does has
+ * no forward line anyway. */
+static void listen_to_nodes(bool listens)
+{
+	static atomic_flag is_changing = ATOMIC_FLAG_INIT;
+	static _Atomic uint64_t subscription;
+	if (LIKELY(listens == (subscription != 0)) || atomic_flag_test_and_set(&is_changing))
+		return;
+	if (subscription)
+		record_function_unsubscribe(subscription);
+	subscription =
+		listens ? record_function_subscribe(SCOPE_BACKWARD_NODE, start_node, end_node) : 0;
+	atomic_flag_clear(&is_changing);
+}
+
+uint64_t backward_number_node(void)
+{
+	uint64_t number = torch.next_number();
+	VISIT(visit);
+	if (!visit.thread || LOAD_RELAXED(spool_state) != SPOOL_OPEN)
+		return number;
+	bool is_awake = !switch_is_asleep();
+	listen_to_nodes(is_awake);
+	if (is_awake && !capture_range_is_paused()) {
+		uint64_t thread = record_function_thread();
+		STORE_RELAXED(*place_of(thread, number), (uint64_t)tag_of(thread, number) << 32 |
+								 stack_of_new_node(visit.thread));
+	}
+	return number;
+}
+
 static void link_call(struct thread *thread, const struct driver_call *call)
 {
 	(void)call;
@@ -170,7 +190,7 @@ void backward_start(struct backward_functions functions)
 {
 	torch = functions;
 	STORE_RELEASE(is_started, true);
-	record_function_subscribe(SCOPE_BACKWARD_NODE, start_node, end_node);
+	listen_to_nodes(true);
 }
 
 static void thread_ending(struct thread *thread)

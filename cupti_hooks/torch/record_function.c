@@ -106,9 +106,14 @@ bool record_function_bind(void *library)
 	       takes_callbacks(SCOPE_BACKWARD_NODE) && takes_callbacks(SCOPE_LABEL);
 }
 
-void record_function_subscribe(enum record_scope scope, record_start *start, record_end *end)
+uint64_t record_function_subscribe(enum record_scope scope, record_start *start, record_end *end)
 {
-	torch.add(callback_for(scope, start, end));
+	return torch.add(callback_for(scope, start, end));
+}
+
+void record_function_unsubscribe(uint64_t handle)
+{
+	torch.remove(handle);
 }
 
 const char *record_function_name(const struct record_function *record)

@@ -19,7 +19,9 @@ typedef void record_end(const struct record_function *record, void *context);
 /* `library` is a handle of libtorch_cpu. Returns whether it is as the functions below expect. */
 bool record_function_bind(void *library);
 
-void record_function_subscribe(enum record_scope scope, record_start *start, record_end *end);
+/* Returns a handle, never 0. What has started before an unsubscription still ends. */
+uint64_t record_function_subscribe(enum record_scope scope, record_start *start, record_end *end);
+void record_function_unsubscribe(uint64_t handle);
 
 const char *record_function_name(const struct record_function *record);
 /* Of a node: the number that it took on the thread that made it, or -1; and that thread. */

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "cupti_hooks/capture/switch.h"
 #include "cupti_hooks/memory/journal.h"
 #include "cupti_hooks/memory/readings.h"
 #include "cupti_hooks/output/spool.h"
@@ -65,6 +66,9 @@ static void on_use(void *address, int64_t bytes, size_t allocated, size_t reserv
 	VISIT(visit);
 	if (!is_recorded(visit.thread, device))
 		return;
+	if (UNLIKELY(switch_is_asleep()) &&
+	    (bytes >= 0 || !journal_is_first_free((uintptr_t)address)))
+		return;
 	if (bytes < 0) {
 		journal_free_block(&(struct spool_block_freed){
 			.head = {offsetof(struct spool_block_freed, began_ns), SPOOL_BLOCK_FREED,
@@ -84,7 +88,7 @@ static void on_refusal(int64_t bytes, size_t allocated, size_t reserved, struct 
 {
 	report_refusal(bytes, allocated, reserved, device);
 	VISIT(visit);
-	if (!is_recorded(visit.thread, device))
+	if (!is_recorded(visit.thread, device) || switch_is_asleep())
 		return;
 	readings_take_now();
 	struct spool_block block = describe(visit.thread, SPOOL_BLOCK_REFUSED, bytes, device);

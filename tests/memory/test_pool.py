@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import BUILD, REPO, Recording
+from harness import ATTRIB, BUILD, REPO, Recording, attrib
 from harness.backend import FAKE_CUDA_LIB
 from harness.late_loading import load_late
 from memory_recordings import MIB, at, by_line, lines, memory
@@ -74,6 +74,24 @@ def test_the_end_of_a_script_is_before_python_frees_its_objects(standin, tmp_pat
     end = memory(recording, "--at", "end")
     assert by_line(end) == lines(recording, {"a tensor": 2 * MIB})
     assert end["slack_bytes"] == 62 * MIB
+
+
+def test_while_cupti_is_off_only_the_frees_of_known_tensors_count(standin, tmp_path):
+    script = SOURCE.with_name("stopped.py")
+    recording = Recording(tmp_path / "stopped.attrib", script)
+    command = [sys.executable, script, PROGRAM.with_name("libc10_cuda.so")]
+    env = {
+        "ATTRIB": ATTRIB,
+        "FAKE_CUPTI_FINALIZED": tmp_path / "finalized",
+        "LD_LIBRARY_PATH": FAKE_CUDA_LIB,
+        "PYTHONPATH": REPO / "tests" / "python" / "programs",
+    }
+    standin.attrib("run", "-o", recording.profile, *command, env=env)
+    held = {"kept from before": 2 * MIB, "made after a start": 3 * MIB}
+    assert by_line(memory(recording, "--at", "end")) == lines(recording, held)
+    text = " ".join(attrib("memory", recording.profile).stdout.split())
+    assert "one made then is in no row" in text
+    assert "unknown blocks" not in text
 
 
 def test_a_constructor_may_wait_for_a_thread_that_makes_the_pool_grow(standin, tmp_path):

@@ -4,7 +4,8 @@ import functools
 import re
 
 import pytest
-from harness import Recording, check_rows_add_up, line_of, run
+from harness import ATTRIB, Recording, check_rows_add_up, line_of, run
+from interpreters import record
 from pytorches import PROGRAMS, VARIABLES, VERSIONS, python_with, record_torch
 
 TRAINING = PROGRAMS / "training.py"
@@ -151,3 +152,11 @@ def test_a_launch_does_not_wait_for_another_library_that_is_loading(standin, tmp
     script = tmp_path / "loading.py"
     script.write_text("import torch, launch_while_loading\n")
     assert record_torch(standin, tmp_path, version, script).totals["launches"] == 2
+
+
+def test_backward_work_finds_its_line_again_after_a_stop(standin, tmp_path, version):
+    script = PROGRAMS / "stopped.py"
+    env = VARIABLES | {"ATTRIB": ATTRIB, "FAKE_CUPTI_FINALIZED": tmp_path / "finalized"}
+    recording = record(standin, tmp_path, python_with(version), script, env=env)
+    (row,) = (row for row in rows_of(recording, "site,pass") if row["pass"] == "backward")
+    assert (row["line"], row["launches"]) == (line_of(script, "# forward"), 2)
