@@ -46,7 +46,12 @@ GArray *memory_account_lines(const struct memory_table *table)
 	GArray *lines = g_array_new(false, false, sizeof(struct account_line));
 
 	for (int part = 0; part < PART_COUNT; part++) {
-		add_line(lines, account_part_labels[part], table->account.parts[part], false);
+		const char *label =
+			part == PART_REST && table->was_paused
+				? "the rest: code, the driver's own, and blocks made in a pause"
+				: account_part_labels[part];
+
+		add_line(lines, label, table->account.parts[part], false);
 		for (int kind = 0;
 		     part == PART_PROGRAM && memory_table_has_model(table) && kind < KIND_COUNT;
 		     kind++)

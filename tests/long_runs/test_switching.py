@@ -42,6 +42,23 @@ def test_only_the_work_between_start_and_stop_is_recorded(backend, tmp_path):
     assert [row["launches"] for row in by_stream if row["launches"]] == [246]
 
 
+@pytest.mark.parametrize("stops_after", ["first", "second"])
+def test_a_pause_is_no_part_of_a_step(standin, tmp_path, stops_after):
+    pause_s = 0.5
+    with serving(standin, tmp_path) as server:
+        for step in range(30):
+            for order in ("first", "second"):
+                server.do(order, 3)
+                if (step, order) == (20, stops_after):
+                    server.switch("stop")
+                    time.sleep(pause_s)
+                    server.switch("start")
+        (loop,) = server.finish()["totals"]["loops"]
+    in_steps_ns = (loop["steps"] - loop["warmup_steps"]) * loop["step_ns"]
+    assert loop["steps"] == 30
+    assert loop["end_ns"] - loop["start_ns"] - in_steps_ns >= pause_s * 1e9
+
+
 def test_a_run_that_was_not_paused_can_be_stopped(backend, tmp_path):
     with serving(backend, tmp_path) as server:
         server.do("first", 50)
@@ -105,6 +122,18 @@ def test_memory_says_when_a_free_may_have_gone_unseen(standin, tmp_path, env, is
     text = " ".join(attrib("memory", "--at", "end", server.profile).stdout.split())
     assert ("a block freed then still counts as held" in text) == is_unseen
     assert ("1.00 MiB held at the end" in text) == is_unseen
+
+
+def test_the_account_of_memory_says_where_the_blocks_of_a_pause_are(standin, tmp_path):
+    with serving(standin, tmp_path, "--paused") as server:
+        server.do("allocate", 500 << 20)
+        server.switch("start")
+        server.do("allocate", 1 << 20)
+        server.finish()
+    lines = attrib("memory", server.profile).stdout.splitlines()
+    (rest,) = (line for line in lines if "the rest:" in line)
+    assert rest.endswith("and blocks made in a pause")
+    assert rest.split()[:2] == ["600", "MiB"]  # with the context, which was not seen either
 
 
 def test_an_old_cupti_stays_on_and_says_so(standin, tmp_path):

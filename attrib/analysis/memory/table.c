@@ -132,6 +132,7 @@ struct memory_table *memory_table_create(const struct memory_book *book,
 				       .rows = g_ptr_array_new_with_free_func(g_free)};
 	add_rows(table, book, state);
 	table->account = account_of_state(book->profile, state);
+	table->was_paused = model_was_paused(book->model);
 	return table;
 }
 

@@ -42,6 +42,7 @@ struct memory_table {
 
 	struct use_account account;
 	int64_t kind_bytes[KIND_COUNT];
+	bool was_paused; /* so the rest of the account may hold blocks too */
 };
 
 struct memory_table *memory_table_create(const struct memory_book *book,

@@ -47,8 +47,11 @@ static inline int64_t loop_step_ns(const struct loop *loop)
 /* When the first steady step began; the last ends at its `end_ns`. */
 static inline int64_t loop_steady_start_ns(const struct loop *loop)
 {
-	return loop_step(loop, loop->first_steady)->end_ns -
-	       loop_step(loop, loop->first_steady)->duration_ns;
+	const struct step *step = loop_step(loop, loop->first_steady);
+	int64_t before_ns = loop->first_steady ? step[-1].end_ns : 0;
+
+	/* Its duration leaves out a pause, which may lie before it or within it. */
+	return MIN(step->end_ns - step->duration_ns, MAX(step->first_call_ns, before_ns));
 }
 
 /* Holds the starts of the calls of the elements from `first` up to, but not with, `end`. */

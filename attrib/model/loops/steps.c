@@ -10,7 +10,7 @@
 #include "attrib/util/progress.h"
 
 /* Raise this if the same marks come to give other steps, lest stored ones be taken for them. */
-#define METHOD 1
+#define METHOD 2
 #define EVENTS_BETWEEN_CHECKS (1 << 21)
 #define MAX_ELEMENTS 65536
 #define NEVER_JOINED 1024 /* so that warm-up is told step by step */
@@ -30,6 +30,10 @@ struct measuring {
 	int64_t range_end_ns;
 	uint64_t events;
 	bool is_interrupted;
+
+	GArray *unrecorded; /* of struct time_window: those that no finished step has outlasted */
+	int64_t last_call_ns;
+	int64_t work_end_ns; /* the host's, not counting ranges */
 
 	struct step step; /* under way; its `end_ns` is the GPU's */
 	int64_t start_ns;
@@ -60,13 +64,50 @@ static void halve(GArray *elements)
 	g_array_set_size(elements, kept);
 }
 
+/* What happened before a capture range or a start is unknown, and is no part of a step. It may
+ * come in the middle of one, and of its range. */
+static void note_unrecorded(struct measuring *measuring, const struct ordered_event *event,
+			    bool is_range)
+{
+	if (measuring->step.first_call_ns &&
+	    captures_began(measuring->captures, measuring->marks->process, measuring->last_call_ns,
+			   event->call_ns)) {
+		int64_t host_ns = measuring->host_end_ns <= event->call_ns ? measuring->host_end_ns
+									   : measuring->work_end_ns;
+		struct time_window gap = {MAX(host_ns, measuring->step.end_ns), event->call_ns};
+
+		g_array_append_val(measuring->unrecorded, gap);
+	}
+	measuring->last_call_ns = event->call_ns;
+	measuring->work_end_ns =
+		MAX(measuring->work_end_ns, event->call_ns + (is_range ? 0 : event->host_ns));
+}
+
+static int64_t take_unrecorded_ns(GArray *gaps, int64_t from_ns, int64_t to_ns)
+{
+	int64_t sum_ns = 0;
+	guint outlasted = 0;
+
+	for (guint i = 0; i < gaps->len; i++) {
+		struct time_window gap = g_array_index(gaps, struct time_window, i);
+
+		sum_ns += MAX(MIN(gap.to_ns, to_ns) - MAX(gap.from_ns, from_ns), 0);
+		outlasted += gap.to_ns <= to_ns;
+	}
+	if (outlasted)
+		g_array_remove_range(gaps, 0, outlasted);
+	return sum_ns;
+}
+
 static void finish_step(struct measuring *measuring, int64_t host_end_ns)
 {
 	GArray *steps = measuring->list->steps;
 	struct step *step = &measuring->step;
 
 	step->end_ns = MAX(MAX(step->end_ns, host_end_ns), measuring->start_ns);
-	step->duration_ns = step->longest_ns = step->end_ns - measuring->start_ns;
+	step->duration_ns = step->longest_ns =
+		step->end_ns - measuring->start_ns -
+		take_unrecorded_ns(measuring->unrecorded, measuring->start_ns, step->end_ns);
 	measuring->start_ns = step->end_ns;
 	if (steps->len &&
 	    g_array_index(steps, struct step, steps->len - 1).count < measuring->stride) {
@@ -82,15 +123,11 @@ static void finish_step(struct measuring *measuring, int64_t host_end_ns)
 
 static void begin_step(struct measuring *measuring, int64_t call_ns)
 {
-	int64_t previous_ns = measuring->step.first_call_ns;
-
 	/* Another thread may be in a call for much longer. */
-	if (previous_ns)
+	if (measuring->step.first_call_ns)
 		finish_step(measuring, MIN(measuring->host_end_ns, call_ns));
-	/* What happened between two capture ranges is unknown, and is no part of a step. */
-	if (!previous_ns ||
-	    captures_began(measuring->captures, measuring->marks->process, previous_ns, call_ns))
-		measuring->start_ns = MAX(measuring->start_ns, call_ns);
+	else
+		measuring->start_ns = call_ns;
 	measuring->step = (struct step){.first_call_ns = call_ns, .count = 1};
 	measuring->host_end_ns = call_ns;
 	measuring->is_anchored = false;
@@ -144,6 +181,8 @@ static bool follow_event(void *context, const struct ordered_event *event)
 	uint32_t position = measuring->marks->position_of[event->summary];
 	struct step *step = &measuring->step;
 
+	if (role || position)
+		note_unrecorded(measuring, event, role & ROLE_RANGE);
 	if (role & (ROLE_RANGE | ROLE_ANY_WORK))
 		role = follow_ranges(measuring, event, role);
 	else if (role & ROLE_REGULAR && position)
@@ -183,8 +222,14 @@ bool steps_measure(const struct profile *profile, const struct step_marks *marks
 {
 	g_autofree bool *is_seen = g_new0(bool, marks->position_limit);
 	AUTO(captures) *captures = captures_create(profile);
-	struct measuring measuring = {captures, marks,       list,
-				      is_seen,  .stride = 1, .is_separated = true};
+	g_autoptr(GArray) unrecorded = g_array_new(false, false, sizeof(struct time_window));
+	struct measuring measuring = {captures,
+				      marks,
+				      list,
+				      is_seen,
+				      .stride = 1,
+				      .is_separated = true,
+				      .unrecorded = unrecorded};
 	struct call_order_scan scan = {marks->window, marks->process, .visit = follow_event,
 				       .context = &measuring};
 
